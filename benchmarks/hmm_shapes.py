@@ -1,0 +1,74 @@
+"""The models and data sizes on which the HMM libraries are timed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+EM_ITERATIONS = 5
+
+
+@dataclass(frozen=True)
+class Shape:
+    name: str
+    estimator: str
+    states: int
+    width: int  # symbols, or features a frame
+    sequences: int
+    frames: int
+    chain: bool = False
+    covariance_type: str = "diag"
+    mixtures: int = 1
+
+    def options(self):
+        """Constructor arguments that hmmlearn and earmark share: plain maximum likelihood."""
+        common = {"n_components": self.states, "n_iter": EM_ITERATIONS, "tol": -np.inf, "init_params": ""}
+        own = {
+            "CategoricalHMM": {"n_features": self.width},
+            "GaussianHMM": {"covariance_type": self.covariance_type, "covars_prior": 0.0},
+            "GMMHMM": {"covariance_type": self.covariance_type, "n_mix": self.mixtures},
+            "PoissonHMM": {},
+        }
+        return common | own[self.estimator]
+
+    def parameters(self, rng):
+        """A random model, as fitted attributes."""
+        n, d = self.states, self.width
+        if self.chain:
+            stay = 1 - n / self.frames
+            start, moves = np.eye(n)[0], stay * np.eye(n) + (1 - stay) * np.eye(n, k=1)
+            moves[-1, -1] = 1
+        else:
+            start, moves = rng.dirichlet(np.full(n, 5)), (np.eye(n) + rng.dirichlet(np.full(n, 2), n)) / 2
+        if self.estimator == "CategoricalHMM":
+            own = {"emissionprob_": rng.dirichlet(np.ones(d), n)}
+        elif self.estimator == "PoissonHMM":
+            own = {"lambdas_": rng.uniform(1, 20, (n, d))}
+        elif self.estimator == "GMMHMM":
+            size = n, self.mixtures, d
+            own = {
+                "weights_": rng.dirichlet(np.full(self.mixtures, 5), n),
+                "means_": rng.normal(size=size),
+                "covars_": rng.uniform(0.5, 2, size),
+            }
+        elif self.covariance_type == "full":
+            roots = rng.normal(size=(n, d, d))
+            own = {"means_": 2 * rng.normal(size=(n, d)), "covars_": roots @ roots.mT / d + np.eye(d) / 2}
+        else:
+            own = {"means_": rng.normal(size=(n, d)), "covars_": rng.uniform(0.5, 2, (n, d))}
+        return {"startprob_": start, "transmat_": moves} | own
+
+
+ONE_CALL = Shape("categorical N=4, one call on 50 frames", "CategoricalHMM", 4, 8, 1, 50)
+
+SHAPES = [
+    Shape("categorical chain N=24, 1,280 x 60", "CategoricalHMM", 24, 32, 1280, 60, chain=True),
+    Shape("categorical N=3, 500 x 20", "CategoricalHMM", 3, 6, 500, 20),
+    Shape("categorical N=4, 1 x 1,000,000", "CategoricalHMM", 4, 8, 1, 1_000_000),
+    Shape("categorical N=16, 200 x 500", "CategoricalHMM", 16, 32, 200, 500),
+    Shape("categorical N=128, 50 x 400", "CategoricalHMM", 128, 64, 50, 400),
+    ONE_CALL,
+    Shape("diagonal D=39, chain N=10, 500 x 80", "GaussianHMM", 10, 39, 500, 80, chain=True),
+    Shape("full D=3, N=4, 1 x 100,000", "GaussianHMM", 4, 3, 1, 100_000, covariance_type="full"),
+    Shape("4 mixtures D=13, N=5, 200 x 100", "GMMHMM", 5, 13, 200, 100, mixtures=4),
+    Shape("Poisson D=2, N=4, 100 x 1,000", "PoissonHMM", 4, 2, 100, 1000),
+]

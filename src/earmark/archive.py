@@ -1,0 +1,93 @@
+"""Versioned files of JSON and arrays in a zip. They hold no code, and are replaced whole or not at all."""
+
+import io
+import json
+import math
+import os
+import secrets
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from earmark.arrays import Array
+from earmark.errors import EarmarkError
+
+MOST_UNPACKED_BYTES = 2**31
+_HEADER = "header.json"
+# What zipfile, NumPy and the callers' own checks raise on a truncated or altered file.
+_DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, AttributeError, RuntimeError
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """Write `content` beside `path` and then rename it, so that a failure leaves the old file whole."""
+    draft = path.with_name(f".{secrets.token_hex(6)}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("xb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise EarmarkError(f"{path}: cannot be written ({error.strerror}).") from error
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    version: int
+
+    def pack(self, header: Mapping[str, Any], arrays: Mapping[str, Array]) -> bytes:
+        """The same content always gives the same bytes."""
+        members = {_HEADER: json.dumps({"format": self.name, "version": self.version, **header}, indent=1).encode()}
+        for name, array in arrays.items():
+            np.save(member := io.BytesIO(), array, allow_pickle=False)
+            members[f"{name}.npy"] = member.getvalue()
+        with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+            for name, content in members.items():
+                archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+        return packed.getvalue()
+
+    @contextmanager
+    def open(self, path: Path) -> Iterator[tuple[dict[str, Any], dict[str, Array]]]:
+        """Yield the header and arrays. Whatever goes wrong while they are interpreted is reported as damage."""
+        try:
+            with zipfile.ZipFile(path) as archive:
+                if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
+                    raise EarmarkError(f"{path}: unpacks to more than {MOST_UNPACKED_BYTES >> 30} GiB.")
+                header = json.loads(archive.read(_HEADER))
+                if header["format"] != self.name:
+                    raise EarmarkError(f"{path}: is an {header['format']}, not an {self.name}.")
+                if header["version"] > self.version:
+                    raise EarmarkError(
+                        f"{path}: has format version {header['version']}, and this earmark reads up to "
+                        f"version {self.version}. Upgrade earmark."
+                    )
+                names = [name for name in archive.namelist() if name.endswith(".npy")]
+                arrays = {name.removesuffix(".npy"): _array(archive.read(name)) for name in names}
+            yield header, arrays
+        except EarmarkError:
+            raise
+        except OSError as error:
+            raise EarmarkError(f"{path}: cannot be read ({error.strerror}).") from error
+        except _DAMAGE as error:
+            raise EarmarkError(f"{path}: is damaged, or not an {self.name} ({error}).") from error
+
+
+def _array(content: bytes) -> Array:
+    # np.load allocates what a header claims before it reads, so check the claim first.
+    np.lib.format.read_magic(member := io.BytesIO(content))
+    shape, _, dtype = np.lib.format.read_array_header_1_0(member)
+    if dtype.kind not in "biuf" or math.prod(shape) * dtype.itemsize > len(content):
+        raise ValueError("an array is cut short or does not hold numbers")
+    array: Array = np.load(io.BytesIO(content), allow_pickle=False)
+    return array

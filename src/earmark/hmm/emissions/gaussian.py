@@ -1,0 +1,150 @@
+"""States that emit from a mixture of Gaussians. A single Gaussian is a mixture of one."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from earmark.arrays import Array, Bools, Floats, Ints
+from earmark.hmm.emissions import covariance
+from earmark.hmm.emissions.base import Emission
+from earmark.hmm.emissions.covariance import CovarianceRule
+from earmark.hmm.kernels import gaussian, sampling, scratch
+from earmark.hmm.kernels.lanes import WIDTH
+from earmark.hmm.kernels.scratch import aligned_zeros
+from earmark.hmm.probabilities import NEGLIGIBLE_COUNT, cumulative, free_in_rows, log_dirichlet, logarithm, reestimated
+
+
+@dataclass(frozen=True, eq=False)
+class GaussianMixture(Emission):
+    """`weights` is (states, mixtures) and `means` is (states, mixtures, features).
+
+    `covariances` has the shape of `means` if diagonal, or one more axis if full. `learn` says whether training
+    updates the weights ("w"), means ("m") and covariances ("c"). The prior on a mean is `mean_prior_frames`
+    frames at `mean_prior`.
+    """
+
+    weights: Floats
+    means: Floats
+    covariances: Floats
+    rule: CovarianceRule = field(default_factory=CovarianceRule)
+    learn: str = "wmc"
+    weight_pseudo_counts: Floats | float = 0.0
+    mean_prior: Floats | float = 0.0
+    mean_prior_frames: Floats | float = 0.0
+
+    @property
+    def is_full(self) -> bool:
+        return self.covariances.ndim > self.means.ndim
+
+    def scores(self, frames: Floats) -> Floats:
+        scores = np.empty((len(frames), len(self.means)))
+        if not np.isnan(frames.sum()):
+            gaussian.scores(frames, *self._kernel_form, self._work(), scores)
+            return scores
+        for rows, seen, part in _by_pattern(frames):
+            scores[rows] = self._marginal(seen).scores(part)
+        return scores
+
+    def statistics(self, frames: Floats, occupancy: Floats) -> Floats:
+        """For each component, flattened: its weight, and the first and second moments about its present mean."""
+        if np.isnan(frames.sum()):
+            return np.sum([self._with_gaps(seen, part, occupancy[rows]) for rows, seen, part in _by_pattern(frames)], 0)
+        features = self.means.shape[-1]
+        seconds = features * (features + 1) // 2 if self.is_full else features
+        lanes = aligned_zeros(self.weights.size, 1 + features + seconds, WIDTH)
+        gaussian.moments(frames, occupancy, *self._kernel_form, self._work(), lanes)
+        sums: Floats = (lanes @ np.ones(WIDTH)).reshape(*self.weights.shape, -1)
+        if not self.is_full:
+            return sums
+        later, earlier = np.maximum.outer(*[np.arange(features)] * 2), np.minimum.outer(*[np.arange(features)] * 2)
+        square = 1 + features + (later * (later + 1) // 2 + earlier).ravel()
+        return np.concatenate([sums[..., : 1 + features], sums[..., square]], axis=-1)
+
+    def updated(self, statistics: Floats) -> Self:
+        count, first, second = self._unpacked(statistics)
+        weights, step, covariances = self.weights, np.zeros_like(self.means), self.covariances
+        pull, to_prior = np.asarray(self.mean_prior_frames), self.mean_prior - self.means
+        if "w" in self.learn:
+            weights = reestimated(weights, count[..., 0] + self.weight_pseudo_counts)
+        if "m" in self.learn:
+            np.divide(first + pull * to_prior, count + pull, out=step, where=count + pull > NEGLIGIBLE_COUNT)
+        if "c" in self.learn:
+            outer = self._outer
+            scatter = second - outer(first, step) - outer(step, first) + outer(count * step, step)
+            scatter += outer(pull * (to_prior - step), to_prior - step)
+            covariances = self.rule.estimate(covariances, scatter, count[..., 0])
+        return replace(self, weights=weights, means=self.means + step, covariances=covariances)
+
+    def sample(self, states: Ints, rng: np.random.Generator) -> Array:
+        mixtures, features = self.means.shape[1:]
+        components = states
+        if mixtures > 1:
+            sampling.draw(cumulative(self.weights), states, rng.random(len(states)), components := states.copy())
+            components += states * mixtures
+        frames = rng.standard_normal((len(states), features))
+        gaussian.colour(components, self.means.reshape(-1, features), self._roots, frames)
+        return frames
+
+    def n_parameters(self) -> int:
+        sizes = {"w": free_in_rows(self.weights), "m": self.means.size, "c": self.rule.n_parameters(self.covariances)}
+        return sum(size for letter, size in sizes.items() if letter in self.learn)
+
+    def log_prior(self) -> float:
+        offset = self.means - self.mean_prior
+        scatter = self._outer(self.mean_prior_frames * offset, offset)
+        return log_dirichlet(self.weights, self.weight_pseudo_counts) + self.rule.log_prior(self.covariances, scatter)
+
+    def numbers_per_frame(self, states: int) -> int:
+        return 2 * self.weights.size + self.means.shape[-1]
+
+    def _outer(self, left: Floats, right: Floats) -> Floats:
+        return left[..., :, None] * right[..., None, :] if self.is_full else left * right
+
+    def _unpacked(self, statistics: Floats) -> tuple[Floats, Floats, Floats]:
+        cut = 1 + self.means.shape[-1]
+        return statistics[..., :1], statistics[..., 1:cut], statistics[..., cut:].reshape(self.covariances.shape)
+
+    def _work(self) -> Floats:
+        return scratch.tiles(2 * self.means.shape[-1] + self.weights.shape[1])
+
+    @cached_property
+    def _roots(self) -> Floats:
+        roots = np.linalg.cholesky(self.covariances) if self.is_full else np.sqrt(self.covariances)
+        return np.ascontiguousarray(roots).reshape(self.weights.size, -1, self.means.shape[-1])
+
+    @cached_property
+    def _kernel_form(self) -> tuple[Floats, Floats, Floats]:
+        features, roots = self.means.shape[-1], self._roots
+        whiteners = covariance.lower_inverse(roots) if self.is_full else 1 / roots
+        deviations = np.diagonal(roots, axis1=1, axis2=2) if self.is_full else roots[:, 0]
+        normalisers = np.log(deviations).sum(axis=1).reshape(self.weights.shape) + features * np.log(2 * np.pi) / 2
+        return np.ascontiguousarray(self.means).reshape(-1, features), whiteners, logarithm(self.weights) - normalisers
+
+    def _marginal(self, seen: Bools) -> "GaussianMixture":
+        covariances = self.covariances[..., seen]
+        covariances = covariances[..., seen, :] if self.is_full else covariances
+        return GaussianMixture(self.weights, self.means[..., seen], covariances)
+
+    def _with_gaps(self, seen: Bools, frames: Floats, occupancy: Floats) -> Floats:
+        """Statistics of frames that have only the features `seen`: the others enter by their expectations."""
+        marginal = self._marginal(seen)
+        count, first, second = marginal._unpacked(marginal.statistics(frames, occupancy))
+        if self.is_full:
+            regression = np.linalg.solve(marginal.covariances, self.covariances[..., seen, :]).mT
+            unexplained = self.covariances - regression @ self.covariances[..., seen, :]
+            firsts = (regression @ first[..., None])[..., 0]
+            seconds = regression @ second @ regression.mT + count[..., None] * unexplained
+        else:
+            firsts, seconds = np.zeros_like(self.means), count * self.covariances
+            firsts[..., seen], seconds[..., seen] = first, second
+        return np.concatenate([count, firsts, seconds.reshape(*self.weights.shape, -1)], axis=-1)
+
+
+def _by_pattern(frames: Floats) -> Iterator[tuple[Ints, Bools, Floats]]:
+    """Group frames by which features they have: the rows, those features, and their values."""
+    patterns, groups, sizes = np.unique(~np.isnan(frames), axis=0, return_inverse=True, return_counts=True)
+    for seen, rows in zip(patterns, np.split(np.argsort(groups, kind="stable"), sizes.cumsum()[:-1]), strict=True):
+        yield rows, seen, np.ascontiguousarray(frames[rows][:, seen])

@@ -1,0 +1,1 @@
+"""hmmlearn's estimator interface over the engine."""

@@ -1,0 +1,111 @@
+"""Questions about sequences, answered exactly, a chunk to a thread."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from earmark.arrays import Floats, Ints
+from earmark.hmm import trellis
+from earmark.hmm.kernels import sampling
+from earmark.hmm.model import Model
+from earmark.hmm.probabilities import logarithm, normalised
+from earmark.hmm.sequences import Chunk, Sequences
+from earmark.parallel import ordered_map
+
+
+def require_possible(scores: Floats, first: int = 0) -> None:
+    if len(impossible := np.flatnonzero(scores == -np.inf)):
+        raise ValueError(
+            f"The model gives sequence {first + impossible[0]} probability zero: no path that its zeros, "
+            "end states and known states allow can emit it."
+        )
+
+
+def _sum_over_chunks(model: Model, sequences: Sequences, work: Callable[[Chunk], float]) -> float:
+    chunks = sequences.chunks(model.chunk_frames)
+    return work(chunks[0]) if len(chunks) == 1 else sum(ordered_map(work, chunks))
+
+
+def score(model: Model, sequences: Sequences) -> tuple[float, Floats]:
+    """The total log-likelihood, and each sequence's."""
+    scores = np.empty(len(sequences.bounds) - 1)
+
+    def work(chunk: Chunk) -> float:
+        if len(windows := model.windows(chunk)) > 1:
+            scores[chunk.first] = total = _score_in_windows(model, windows)
+            return total
+        out = scores[chunk.first : chunk.last]
+        return trellis.score(model.chain, model.chain.ends, model.evidence(chunk), chunk.bounds(), out)
+
+    return _sum_over_chunks(model, sequences, work), scores
+
+
+def _score_in_windows(model: Model, windows: list[Chunk]) -> float:
+    """Each window starts from the one before's prediction, so memory does not grow with the sequence."""
+    ends, total = model.chain.ends.copy(), 0.0
+    out = np.concatenate([[0.0], ends[0]])
+    evidences = (map if model.emission.is_table else ordered_map)(model.evidence, windows)
+    for window, evidence in zip(windows, evidences, strict=True):
+        ends[0], ends[1] = out[1:], model.chain.ends[1] if window is windows[-1] else 0
+        if total > -np.inf:
+            total += trellis.score(model.chain, ends, evidence, window.bounds(), out)
+    return total
+
+
+def viterbi(model: Model, sequences: Sequences) -> tuple[float, Ints]:
+    """The total log probability of the most probable paths, and those paths."""
+    path = np.empty(len(sequences.frames), np.int64)
+
+    def work(chunk: Chunk) -> float:
+        evidence, out = model.evidence(chunk, False), np.empty(chunk.last - chunk.first)
+        return trellis.best_paths(model.chain, evidence, chunk.bounds(), out, path[chunk.start : chunk.stop])
+
+    return _sum_over_chunks(model, sequences, work), path
+
+
+def posteriors(model: Model, sequences: Sequences) -> tuple[float, Floats]:
+    """The total log-likelihood, and P(state | its whole sequence) for each frame: NaN in an impossible one."""
+    occupancy = np.empty((len(sequences.frames), len(model.chain.start)))
+
+    def work(chunk: Chunk) -> float:
+        own, bounds, out = occupancy[chunk.start : chunk.stop], chunk.bounds(), np.empty(chunk.last - chunk.first)
+        total = trellis.smooth(model.chain, model.evidence(chunk), bounds, out, own)
+        if total == -np.inf:
+            own[np.repeat(out == -np.inf, np.diff(bounds))] = np.nan
+        return total
+
+    return _sum_over_chunks(model, sequences, work), occupancy
+
+
+def _log_beliefs(model: Model, ends: Floats, chunk: Chunk) -> Floats:
+    out = np.empty(chunk.last - chunk.first)
+    beliefs = trellis.log_beliefs(model.chain, ends, model.evidence(chunk), chunk.bounds(), out)
+    require_possible(out, chunk.first)
+    return beliefs
+
+
+def from_log_beliefs(beliefs: Floats) -> Floats:
+    return normalised(np.exp(beliefs - beliefs.max(axis=1, keepdims=True)))
+
+
+def open_ends(model: Model) -> Floats:
+    """The chain's ends for a sequence that is still going on."""
+    return np.stack([model.chain.ends[0], np.zeros_like(model.chain.ends[1])])
+
+
+def filtered(model: Model, sequences: Sequences) -> Floats:
+    """P(state | its sequence up to this frame) for each frame."""
+    beliefs = ordered_map(partial(_log_beliefs, model, open_ends(model)), sequences.chunks(model.chunk_frames))
+    return np.concatenate([from_log_beliefs(part) for part in beliefs])
+
+
+def draw_paths(model: Model, sequences: Sequences, count: int, rng: np.random.Generator) -> Ints:
+    """`count` paths drawn from the posterior, as (count, frames)."""
+    chain = model.chain
+    parts = ordered_map(partial(_log_beliefs, model, chain.ends), sequences.chunks(model.chunk_frames))
+    beliefs = np.concatenate(list(parts))
+    log_into = np.vstack([logarithm(chain.transitions.T), chain.ends[1, : len(chain.start)]])
+    paths, work = np.empty((count, len(beliefs)), np.int64), np.empty((1, len(chain.start)))
+    sampling.trace_back(beliefs, log_into, sequences.bounds, rng.random(paths.shape), work, paths)
+    return paths

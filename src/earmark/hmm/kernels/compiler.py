@@ -1,0 +1,46 @@
+"""How kernels are compiled and cached."""
+
+import zlib
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Callers allocate every array, so kernels can do without Numba's reference counting (`_nrt`).
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))))
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, keep the code on disk, and release the GIL while it runs."""
+    # Numba's cache watches only a kernel's own file. This name makes it watch the helpers' files too.
+    function.__qualname__ += f"_{_SOURCES:08x}"
+    try:
+        return cast(Function, numba.njit(function, nogil=True, cache=True, **_OPTIONS))
+    except RuntimeError:  # neither the install nor the user's cache folder is writable
+        return cast(Function, numba.njit(function, nogil=True, **_OPTIONS))
+
+
+def inline(function: Function) -> Function:
+    """Compile a helper into the kernels that call it."""
+    return cast(Function, numba.njit(function, forceinline=True, no_cpython_wrapper=True, **_OPTIONS))
+
+
+def on_first_compile(announce: Callable[[], object]) -> AbstractContextManager[None]:
+    """Within this context, call `announce` once if a kernel has to be compiled rather than loaded."""
+    waiting = [announce]
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: object) -> None:
+            while waiting:
+                waiting.pop()()
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    return cast(AbstractContextManager[None], event.install_listener("numba:compile", Listener()))

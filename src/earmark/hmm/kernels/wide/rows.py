@@ -1,0 +1,127 @@
+"""Rows of a trellis, and their products with a transition matrix.
+
+A row is `width` numbers (the states, padded to whole vectors) at an offset in the flat array `work`.
+A vector of zeros lies on each side of it, so that a shifted load may overhang.
+
+`arcs` is a matrix as `earmark.hmm.arcs` lays it out. Each block of eight outputs owns the terms from
+`firsts[block]` to `firsts[block + 1]`. A term multiplies eight weights by the one input at its source
+or, if the layout is `shifted`, by the eight inputs from there on.
+"""
+
+import math
+from typing import TypeAlias
+
+from earmark.arrays import Floats, Ints
+from earmark.hmm.kernels.compiler import inline
+from earmark.hmm.kernels.elementary import exp, log
+from earmark.hmm.kernels.lanes import WIDTH, Lanes, highest, load, maximum, peek, splat, store, total
+from earmark.hmm.kernels.precision import LOWEST
+
+Arcs: TypeAlias = tuple[Ints, Ints, Floats, Floats, bool]  # firsts, sources, weights, their logarithms, shifted
+
+
+@inline
+def width_of(arcs: Arcs) -> int:
+    return (len(arcs[0]) - 1) * WIDTH
+
+
+@inline
+def row_at(work: Floats, width: int, number: int) -> int:
+    """The offset of a row. Rows start on cache lines."""
+    return (-int(work.ctypes.data // 8)) % WIDTH + WIDTH + number * (width + WIDTH)
+
+
+@inline
+def terms_of(arcs: Arcs, state: int) -> tuple[int, int]:
+    """The span of terms of the block that holds `state`."""
+    return peek(arcs[0], state >> 3), peek(arcs[0], (state >> 3) + 1)
+
+
+@inline
+def inputs(arcs: Arcs, term: int, work: Floats, row: int) -> Lanes:
+    at = row + peek(arcs[1], term)
+    return load(work, at) if arcs[4] else splat(peek(work, at))
+
+
+@inline
+def _product(arcs: Arcs, term: int, work: Floats, row: int) -> Lanes:
+    return inputs(arcs, term, work, row) * load(arcs[2], term * WIDTH)
+
+
+@inline
+def _log_product(arcs: Arcs, term: int, work: Floats, row: int) -> Lanes:
+    return inputs(arcs, term, work, row) + load(arcs[3], term * WIDTH)
+
+
+@inline
+def sum_of_products(arcs: Arcs, state: int, work: Floats, row: int) -> Lanes:
+    term, stop = terms_of(arcs, state)
+    a = b = c = d = splat(0.0)  # four sums at once hide the latency of each
+    while term + 4 <= stop:
+        a += _product(arcs, term, work, row)
+        b += _product(arcs, term + 1, work, row)
+        c += _product(arcs, term + 2, work, row)
+        d += _product(arcs, term + 3, work, row)
+        term += 4
+    while term < stop:
+        a += _product(arcs, term, work, row)
+        term += 1
+    return a + ((b + c) + d)
+
+
+@inline
+def max_of_sums(arcs: Arcs, state: int, work: Floats, row: int) -> Lanes:
+    term, stop = terms_of(arcs, state)
+    a = b = splat(-math.inf)
+    while term + 2 <= stop:
+        a = maximum(a, _log_product(arcs, term, work, row))
+        b = maximum(b, _log_product(arcs, term + 1, work, row))
+        term += 2
+    if term < stop:
+        a = maximum(a, _log_product(arcs, term, work, row))
+    return maximum(a, b)
+
+
+@inline
+def log_sum_of_products(arcs: Arcs, state: int, work: Floats, row: int) -> Lanes:
+    peak, mass = maximum(max_of_sums(arcs, state, work, row), LOWEST), splat(0.0)
+    first, stop = terms_of(arcs, state)
+    for term in range(first, stop):
+        mass += exp(_log_product(arcs, term, work, row) - peak)
+    return peak + log(mass)
+
+
+@inline
+def take_logs(work: Floats, source: int, target: int, width: int) -> None:
+    for i in range(0, width, WIDTH):
+        store(work, target + i, log(load(work, source + i)))
+
+
+@inline
+def exponentiate(work: Floats, source: int, target: int, width: int) -> None:
+    for i in range(0, width, WIDTH):
+        store(work, target + i, exp(load(work, source + i)))
+
+
+@inline
+def recentre(work: Floats, row: int, width: int) -> float:
+    """Subtract a log row's largest value from it, and return that value."""
+    peaks = splat(-math.inf)
+    for i in range(0, width, WIDTH):
+        peaks = maximum(peaks, load(work, row + i))
+    peak: float = highest(peaks)
+    for i in range(0, width, WIDTH):
+        store(work, row + i, load(work, row + i) - max(peak, LOWEST))
+    return peak
+
+
+@inline
+def rescale(work: Floats, row: int, width: int, wanted: float) -> float:
+    """Scale a row to sum to `wanted`, and return what it summed to."""
+    sums = splat(0.0)
+    for i in range(0, width, WIDTH):
+        sums += load(work, row + i)
+    mass: float = total(sums)
+    for i in range(0, width, WIDTH):
+        store(work, row + i, load(work, row + i) * (wanted / mass))
+    return mass

@@ -1,0 +1,61 @@
+"""One thread pool for the whole package.
+
+Callers cut their work into pieces that depend on the data alone and combine the results in order,
+so no answer depends on the number of threads.
+"""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_WORKER_NAME = "earmark-worker"
+_QUEUED_PER_THREAD = 3  # enough to keep workers busy, few enough to bound the results held in memory
+_chosen_threads: int | None = None
+
+
+def set_threads(count: int | None) -> None:
+    """Use `count` threads from now on. None means `EARMARK_THREADS` if that is set, or else every core."""
+    global _chosen_threads
+    if count is not None and count < 1:
+        raise ValueError(f"The number of threads must be at least 1, not {count}.")
+    _chosen_threads = count
+
+
+def thread_count() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return _chosen_threads or int(os.environ.get("EARMARK_THREADS") or cores)
+
+
+@cache
+def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+    # Keyed by process because a forked child inherits the pool without its threads.
+    return ThreadPoolExecutor(threads, _WORKER_NAME)
+
+
+def ordered_map(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    """Like `map`, on the pool. Inside a worker it runs in place, so calls may nest."""
+    if len(items) < 2 or (threads := thread_count()) < 2 or threading.current_thread().name.startswith(_WORKER_NAME):
+        return map(function, items)
+    return _pooled_map(function, items, threads)
+
+
+def _pooled_map(function: Callable[[Item], Result], items: Sequence[Item], threads: int) -> Iterator[Result]:
+    pool = _pool(threads, os.getpid())
+    pending: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) >= _QUEUED_PER_THREAD * threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()
