@@ -1,1 +1,39 @@
-"""earmark."""
+"""Teach a computer your own spoken words, in any language, from a few recordings, offline."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from earmark.errors import EarmarkError
+
+if TYPE_CHECKING:
+    from earmark.speech.corpus import Take
+    from earmark.speech.evaluation import Evaluation, cross_validate, evaluate
+    from earmark.speech.recognizer import Recognition, Recognizer, load
+    from earmark.speech.training import train
+
+__all__ = [
+    "EarmarkError",
+    "Evaluation",
+    "Recognition",
+    "Recognizer",
+    "Take",
+    "cross_validate",
+    "evaluate",
+    "load",
+    "train",
+]
+
+# Imported on first use, so that `earmark --help` and `earmark.hmm` do not pay for them.
+_HOMES = ("speech.recognizer", "speech.corpus", "speech.training", "speech.evaluation")
+
+
+def __getattr__(name: str) -> Any:
+    if name in __all__:
+        for home in _HOMES:
+            if hasattr(module := import_module(f"earmark.{home}"), name):
+                return getattr(module, name)
+    raise AttributeError(f"module 'earmark' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

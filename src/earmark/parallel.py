@@ -9,8 +9,10 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache
+from functools import cache, cached_property
 from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -39,6 +41,32 @@ def _pool(threads: int, process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(threads, _WORKER_NAME)
 
 
+class _BlasLimit:
+    """Keeps BLAS to one thread while any map is running: its own threads would spin against the pool's."""
+
+    def __init__(self) -> None:
+        self._lock, self._holders = threading.RLock(), 0
+
+    @cached_property
+    def _libraries(self) -> ThreadpoolController:
+        return ThreadpoolController()
+
+    def hold(self) -> None:
+        with self._lock:
+            if not self._holders:
+                self._limit = self._libraries.limit(limits=1, user_api="blas")
+            self._holders += 1
+
+    def release(self) -> None:
+        with self._lock:
+            self._holders -= 1
+            if not self._holders:
+                self._limit.restore_original_limits()
+
+
+_blas_limit = _BlasLimit()
+
+
 def ordered_map(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
     """Like `map`, on the pool. Inside a worker it runs in place, so calls may nest."""
     if len(items) < 2 or (threads := thread_count()) < 2 or threading.current_thread().name.startswith(_WORKER_NAME):
@@ -49,6 +77,7 @@ def ordered_map(function: Callable[[Item], Result], items: Sequence[Item]) -> It
 def _pooled_map(function: Callable[[Item], Result], items: Sequence[Item], threads: int) -> Iterator[Result]:
     pool = _pool(threads, os.getpid())
     pending: deque[Future[Result]] = deque()
+    _blas_limit.hold()
     try:
         for item in items:
             pending.append(pool.submit(function, item))
@@ -59,3 +88,4 @@ def _pooled_map(function: Callable[[Item], Result], items: Sequence[Item], threa
     finally:
         for future in pending:
             future.cancel()
+        _blas_limit.release()

@@ -1,0 +1,50 @@
+"""The `earmark` command. It parses, calls and prints; each command imports its numeric code when it runs."""
+
+import io
+import logging
+import sys
+from importlib import metadata
+from typing import Annotated
+
+import typer
+
+from earmark.cli import demo, evaluate, info, recognize, train
+from earmark.errors import EarmarkError
+
+app = typer.Typer(
+    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="markdown"
+)
+for command in demo.demo, train.train, recognize.recognize, evaluate.evaluate, info.info:
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"earmark {metadata.version('earmark')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _earmark(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Teach a computer your own spoken words, in any language, from a few recordings, offline."""
+
+
+class _ToStandardError(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(record.getMessage(), file=sys.stderr)  # looked up each time, as a progress bar redirects it
+
+
+def main() -> None:
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    logging.getLogger("earmark").handlers = [_ToStandardError()]
+    try:
+        app(prog_name="earmark")
+    except EarmarkError as error:
+        print(error, file=sys.stderr)
+        sys.exit(1)
+    except MemoryError:
+        sys.exit("There is not enough memory for this job.")

@@ -1,0 +1,87 @@
+"""`earmark evaluate`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import earmark
+from earmark.cli import options
+from earmark.cli.terminal import counted, print_json, print_table, progress_bar
+
+_SHOWN = 30  # rows of a table that can grow long; --json has them all
+
+
+def evaluate(
+    paths: Annotated[list[Path], typer.Argument(metavar="[MODEL] CORPUS", help=options.CORPUS_HELP)],
+    folds: Annotated[
+        int | None, typer.Option(metavar="K", help="With no model: train K times, each with a part held out.")
+    ] = None,
+    recipe: options.Recipe = None,
+    states: options.States = None,
+    symbols: options.Symbols = None,
+    seed: options.Seed = 0,
+    json: options.Json = False,
+) -> None:
+    """Measure a model on labelled recordings, or cross-validate a corpus."""
+    if len(paths) != (2 if folds is None else 1):
+        raise typer.BadParameter("Give a MODEL and a CORPUS, or a CORPUS and --folds K.")
+    if folds is None and (recipe or states or symbols):
+        raise typer.BadParameter("--recipe, --states and --symbols go with --folds: a model has its own.")
+    with progress_bar() as progress:
+        if folds is None:
+            result = earmark.evaluate(earmark.load(paths[0]), paths[1], progress=progress)
+        else:
+            chosen: dict[str, Any] = {"states": options.number_or_word(states), "symbols": symbols, "seed": seed}
+            result = earmark.cross_validate(paths[0], folds, recipe, progress=progress, **chosen)
+    if json:
+        print_json(_as_json(result))
+    else:
+        _print(result)
+    for line in result.unreadable:
+        print(line, file=sys.stderr)
+    raise typer.Exit(int(bool(result.unreadable)))
+
+
+def _as_json(result: "earmark.Evaluation") -> dict[str, Any]:
+    return {
+        "accuracy": result.accuracy,
+        "interval": result.interval,
+        "takes": len(result.trials),
+        "held_out": result.held_out,
+        "by_word": {word: vars(tally) for word, tally in result.by_word.items()},
+        "by_speaker": {speaker: vars(tally) for speaker, tally in result.by_speaker.items()},
+        "confusions": [{"said": said, "heard": heard, "count": count} for said, heard, count in result.confusions],
+        "mistakes": [{"path": str(t.take.path), "said": t.take.word, "heard": t.answer.best} for t in result.mistakes],
+        "other_words": len(result.others),
+        "unreadable": result.unreadable,
+    }
+
+
+def _print(result: "earmark.Evaluation") -> None:
+    (low, high), total = result.interval, len(result.trials)
+    right = total - len(result.mistakes)
+    print(f"Accuracy {result.accuracy:.1%} ({right:,} of {total:,}); 95% interval {low:.1%} to {high:.1%}.")
+    if result.held_out == "speakers":
+        print("Each take was tested on a model that had not heard its speaker.")
+    if result.held_out == "takes":
+        print("Takes were held out, not speakers, as two speakers are not known. New voices will do worse.")
+    if result.others:
+        print(f"Not counted: {counted(len(result.others), 'take')} of words that the model does not have.")
+    for title, tallies in ("Word", result.by_word), ("Speaker", result.by_speaker):
+        worst_first = sorted(tallies.items(), key=lambda item: item[1].accuracy)
+        rows = [[name, f"{tally.accuracy:.1%}", f"{tally.right}/{tally.total}"] for name, tally in worst_first]
+        _section([title, ">Accuracy", ">Right"], rows)
+    confusions = [[said, heard or "(silence)", str(count)] for said, heard, count in result.confusions]
+    _section(["Said", "Heard", ">Times"], confusions)
+    mistakes = [[str(trial.take.path), trial.take.word, trial.answer.best or "(silence)"] for trial in result.mistakes]
+    _section(["File", "Said", "Heard"], mistakes)
+
+
+def _section(columns: list[str], rows: list[list[str]]) -> None:
+    if rows:
+        print()
+        print_table(columns, rows[:_SHOWN])
+    if len(rows) > _SHOWN:
+        print(f"... and {len(rows) - _SHOWN:,} more; --json lists them all.")

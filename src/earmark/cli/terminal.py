@@ -1,0 +1,68 @@
+"""What the commands print with. Users' text is never read as markup."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from earmark.progress import Progress
+
+
+def print_json(value: dict[str, Any]) -> None:
+    print(json.dumps(value, ensure_ascii=False, allow_nan=False))
+
+
+def print_table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """A column whose name starts with ">" is aligned to the right. Nothing is cut short or wrapped."""
+    from rich.cells import cell_len
+
+    lines = [[name.removeprefix(">") for name in columns], *([_printable(cell) for cell in row] for row in rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    for number, line in enumerate(lines):
+        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)]
+        cells = [g + c if name.startswith(">") else c + g for name, c, g in zip(columns, line, gaps, strict=True)]
+        text = "  ".join(cells).rstrip()
+        print(f"\033[1m{text}\033[0m" if number == 0 and sys.stdout.isatty() else text)
+
+
+def _printable(text: str) -> str:
+    return "".join("?" if letter < " " or "\x7f" <= letter <= "\x9f" else letter for letter in text)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+@contextmanager
+def announcing_compilation() -> Iterator[None]:
+    from earmark.hmm.kernels.compiler import on_first_compile
+
+    message = "Compiling for this computer. That takes a few seconds, and happens once."
+    with on_first_compile(lambda: print(message, file=sys.stderr)):
+        yield
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A bar on a terminal, and otherwise a line for each stage."""
+    from rich import progress
+    from rich.console import Console
+
+    console, stages = Console(stderr=True), list[str]()
+    columns = progress.TextColumn("{task.description}"), progress.BarColumn(), progress.TaskProgressColumn()
+    bar = progress.Progress(
+        *columns, progress.TimeRemainingColumn(), console=console, transient=True, disable=not console.is_terminal
+    )
+    task = bar.add_task("Starting", total=None)
+
+    def report(stage: str, done: int, total: int) -> None:
+        if stages[-1:] != [stage]:
+            stages.append(stage)
+            bar.reset(task, description=stage)
+            if not console.is_terminal:
+                print(f"{stage}...", file=sys.stderr)
+        bar.update(task, completed=done, total=total)
+
+    with announcing_compilation(), bar:
+        yield report

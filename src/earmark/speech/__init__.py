@@ -1,0 +1,1 @@
+"""Words: joins sound to hidden Markov models."""

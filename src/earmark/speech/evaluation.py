@@ -1,0 +1,126 @@
+"""How well a model does on labelled recordings."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from earmark.errors import EarmarkError
+from earmark.progress import Progress, quietly, tracked_map
+from earmark.speech.corpus import Corpus, Take, read_corpus, word_key
+from earmark.speech.folds import assign_folds
+from earmark.speech.hearing import hear
+from earmark.speech.recipes import make_recipe
+from earmark.speech.recognizer import Recognition, Recognizer
+from earmark.speech.training import learn
+
+_Z = 1.959964  # 95% of a normal distribution
+
+
+@dataclass(frozen=True)
+class Trial:
+    take: Take
+    answer: Recognition
+
+    @property
+    def is_right(self) -> bool:
+        return self.answer.best == self.take.word
+
+
+@dataclass(frozen=True)
+class Tally:
+    right: int
+    total: int
+
+    @property
+    def accuracy(self) -> float:
+        return self.right / self.total
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """`trials` are takes of the model's own words, and `others` are takes of any other word.
+
+    `held_out` says what cross-validation kept apart. `unreadable` has a line for each file that could not be read.
+    """
+
+    words: tuple[str, ...]
+    trials: list[Trial]
+    others: list[Trial] = field(default_factory=list)
+    unreadable: list[str] = field(default_factory=list)
+    held_out: Literal["speakers", "takes"] | None = None
+
+    @property
+    def mistakes(self) -> list[Trial]:
+        return [trial for trial in self.trials if not trial.is_right]
+
+    @property
+    def accuracy(self) -> float:
+        """The share of trials whose top word is the right one."""
+        return 1 - len(self.mistakes) / len(self.trials)
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Wilson's 95% interval for the accuracy, widened as far as a speaker's takes succeed or fail together."""
+        share, count = self.accuracy, float(len(self.trials))
+        speakers = self._tallies(lambda take: take.speaker or "").values()
+        if len(speakers) > 1 and 0 < share < 1:
+            scatter = sum((each.right - share * each.total) ** 2 for each in speakers) / (1 - 1 / len(speakers))
+            count /= max(1, scatter / (count * share * (1 - share)))
+        reach = _Z * np.sqrt(share * (1 - share) * count + _Z**2 / 4)
+        low, high = ((share * count + _Z**2 / 2 + sign * reach) / (count + _Z**2) for sign in (-1, 1))
+        return max(float(low), 0), min(float(high), 1)
+
+    @property
+    def by_word(self) -> dict[str, Tally]:
+        return self._tallies(lambda take: take.word)
+
+    @property
+    def by_speaker(self) -> dict[str, Tally]:
+        return self._tallies(lambda take: take.speaker)
+
+    @property
+    def confusions(self) -> list[tuple[str, str | None, int]]:
+        """What was said, what was heard (None for silence) and how often, commonest first."""
+        counts = Counter((trial.take.word, trial.answer.best) for trial in self.mistakes)
+        return [(said, heard, count) for (said, heard), count in counts.most_common()]
+
+    def _tallies(self, key: Callable[[Take], str | None]) -> dict[str, Tally]:
+        totals = Counter(name for trial in self.trials if (name := key(trial.take)) is not None)
+        right = Counter(key(trial.take) for trial in self.trials if trial.is_right)
+        return {name: Tally(right[name], totals[name]) for name in sorted(totals)}
+
+
+def evaluate(model: Recognizer, corpus: Corpus, *, progress: Progress = quietly) -> Evaluation:
+    """Recognise every take of a corpus."""
+    takes, spellings = read_corpus(corpus), {word_key(word): word for word in model.words}
+    takes = [replace(take, word=spellings.get(word_key(take.word), take.word)) for take in takes]
+    trials, others, unreadable = list[Trial](), list[Trial](), []
+    for done, (take, answer) in enumerate(zip(takes, model.recognize_files([t.path for t in takes]), strict=True), 1):
+        progress("Recognising", done, len(takes))
+        if isinstance(answer, EarmarkError):
+            unreadable.append(str(answer))
+        else:
+            (trials if take.word in model.words else others).append(Trial(take, answer))
+    if not trials:
+        verdict = f"The corpus has no readable take of the model's words ({', '.join(model.words)})."
+        raise EarmarkError("\n".join([*unreadable, verdict]))
+    return Evaluation(model.words, trials, others, unreadable)
+
+
+def cross_validate(
+    corpus: Corpus, folds: int = 5, recipe: str | None = None, *, progress: Progress = quietly, **options: Any
+) -> Evaluation:
+    """Test each of `folds` parts of a corpus on a model trained on the rest. A speaker stays in one part."""
+    chosen = make_recipe(recipe, options)
+    heard = hear(corpus, chosen, progress)
+    assigned = assign_folds(heard, folds, chosen.seed)
+
+    def test(fold: int) -> list[Trial]:
+        model, unheard = learn(heard.select(assigned != fold), chosen), heard.select(assigned == fold)
+        return list(map(Trial, unheard.takes, model.answers(unheard.clips)))
+
+    trials = [trial for part in tracked_map(test, range(folds), "Cross-validating", progress) for trial in part]
+    return Evaluation(heard.words, trials, held_out="speakers" if len(heard.speakers) > 1 else "takes")

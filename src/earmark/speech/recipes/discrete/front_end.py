@@ -1,0 +1,32 @@
+"""From sound to 39 numbers a frame, for the spoken part of a clip."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from earmark.audio import cepstra, endpoints, spectrum
+from earmark.audio.sound import Sound
+from earmark.hmm.sequences import Sequences
+from earmark.speech.recipes.base import Clip
+
+FEATURES = 3 * cepstra.COEFFICIENTS
+_BANDS, _HIGHEST_HZ = 30, 7600.0
+_FLOOR = 1e-4  # of the loudest frame: quiet rooms and digital silence then look alike
+_MEAN_REMOVED = 0.6  # a word's mean cepstrum is partly the microphone and partly the word
+
+
+def analyse(sound: Sound) -> Clip | None:
+    powers = spectrum.mel_powers(sound.at_rate(), _BANDS, _HIGHEST_HZ)
+    if endpoints.is_silent(powers):
+        return None
+    spoken = endpoints.spoken_part(powers)
+    powers = powers[spoken]
+    coefficients = cepstra.mfcc(powers * (_BANDS / powers.sum(axis=1).max()) + _FLOOR)
+    coefficients[:, 1:] -= _MEAN_REMOVED / len(powers) * coefficients[:, 1:].sum(axis=0)
+    return Clip(cepstra.with_differences(coefficients), spoken.start * spectrum.FRAME_SECONDS)
+
+
+def at_least(clips: Sequence[Clip], length: int) -> Sequences:
+    """The clips end to end. One shorter than `length` has frames repeated, so that it can cross a whole chain."""
+    parts = [clip.frames for clip in clips]
+    return Sequences.join([p if len(p) >= length else p[np.arange(length) * len(p) // length] for p in parts])

@@ -1,0 +1,48 @@
+"""The recipe's options."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from earmark.arrays import Array
+from earmark.audio.sound import Sound
+from earmark.errors import EarmarkError
+from earmark.progress import Progress
+from earmark.speech.recipes.base import Clip, Lesson, Recipe
+from earmark.speech.recipes.discrete import front_end
+from earmark.speech.recipes.discrete.scorer import MOST_STATES, MOST_SYMBOLS, DiscreteScorer
+from earmark.speech.recipes.discrete.training import Material
+
+_FRAMES_PER_STATE = 3
+_FEWEST_AUTO_STATES = 4
+
+
+@dataclass(frozen=True)
+class DiscreteRecipe(Recipe):
+    name = "discrete"
+    states: int | Literal["auto"] = 20
+    symbols: int = 32
+
+    def __post_init__(self) -> None:
+        if self.states != "auto" and not (isinstance(self.states, int) and 1 <= self.states <= MOST_STATES):
+            raise EarmarkError(f"states must be 'auto' or a whole number from 1 to {MOST_STATES}, not {self.states!r}.")
+        if not (isinstance(self.symbols, int) and 2 <= self.symbols <= MOST_SYMBOLS):
+            raise EarmarkError(f"symbols must be a whole number from 2 to {MOST_SYMBOLS}, not {self.symbols!r}.")
+
+    def analyse(self, sound: Sound) -> Clip | None:
+        return front_end.analyse(sound)
+
+    def fit(self, lesson: Lesson, progress: Progress) -> DiscreteScorer:
+        states = [self._states_for(lesson, word) for word in range(lesson.word_count)]
+        return DiscreteScorer(Material.of(lesson, max(states)).train(states, self.symbols, self.seed, progress))
+
+    def restore(self, arrays: Mapping[str, Array], word_count: int) -> DiscreteScorer:
+        return DiscreteScorer.restore(arrays, word_count)
+
+    def _states_for(self, lesson: Lesson, word: int) -> int:
+        if self.states != "auto":
+            return self.states
+        length = np.median([len(lesson.clips[take].frames) for take in np.flatnonzero(lesson.labels == word)])
+        return int(np.clip(round(length / _FRAMES_PER_STATE), _FEWEST_AUTO_STATES, MOST_STATES))

@@ -1,0 +1,52 @@
+"""Training the codebook and the words, each in the light of the other."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from earmark.arrays import Ints
+from earmark.hmm.sequences import Sequences
+from earmark.progress import Progress, quietly, tracked_map
+from earmark.speech.recipes.base import Lesson
+from earmark.speech.recipes.discrete.codebook import Codebook
+from earmark.speech.recipes.discrete.front_end import at_least
+from earmark.speech.recipes.discrete.word import WordModel, equal_parts
+
+
+@dataclass(frozen=True)
+class Material:
+    """Each word's takes, as frames."""
+
+    takes: list[Sequences]
+
+    @staticmethod
+    def of(lesson: Lesson, most_states: int) -> "Material":
+        words = [np.flatnonzero(lesson.labels == word) for word in range(lesson.word_count)]
+        return Material([at_least([lesson.clips[take] for take in takes], most_states) for takes in words])
+
+    def symbols(self, codebook: Codebook, word: int) -> Sequences:
+        return replace(self.takes[word], frames=codebook.symbols(self.takes[word].frames[:]))
+
+    def codebook(self, alignments: list[Ints], symbols: int, rng: np.random.Generator) -> Codebook:
+        """Every state of every word is a class for the codebook to tell apart."""
+        firsts = np.cumsum([0] + [alignment.max() + 1 for alignment in alignments[:-1]])
+        classes = np.concatenate([first + alignment for first, alignment in zip(firsts, alignments, strict=True)])
+        return Codebook.fit(np.concatenate([takes.frames[:] for takes in self.takes]), classes, symbols, rng)
+
+    def train(self, states: list[int], symbols: int, seed: int, progress: Progress = quietly) -> list[WordModel]:
+        """Two rounds: equal segments make a rough codebook, whose alignments make a better one."""
+        rng, words = np.random.default_rng(seed), range(len(states))
+        segments = [equal_parts(takes, count) for takes, count in zip(self.takes, states, strict=True)]
+        rough = self.codebook(segments, symbols, rng)
+
+        def align(word: int) -> Ints:
+            takes = self.symbols(rough, word)
+            return WordModel.fit(rough, takes, segments[word], states[word], baum_welch=False).align(takes)
+
+        alignments = list(tracked_map(align, words, "Aligning", progress))
+        final = self.codebook(alignments, symbols, rng)
+
+        def train(word: int) -> WordModel:
+            return WordModel.fit(final, self.symbols(final, word), alignments[word], states[word])
+
+        return list(tracked_map(train, words, "Training", progress))

@@ -1,0 +1,144 @@
+"""A trained model, and its answers."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from itertools import chain
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from earmark.archive import Format, replace_file
+from earmark.arrays import Floats
+from earmark.audio import files
+from earmark.audio.sound import Sound
+from earmark.errors import EarmarkError
+from earmark.hmm.sequences import spans
+from earmark.parallel import ordered_map
+from earmark.speech.recipes import make_recipe
+from earmark.speech.recipes.base import Clip, Recipe, Scorer
+
+MODEL_FORMAT = Format("earmark model", 1)
+_BATCH = 32  # clips scored in one call
+
+
+@dataclass(frozen=True)
+class Recognition:
+    """`best` is the top word, and `word` is the same unless the clip is rejected. Silence has neither.
+
+    `scores` maps every word to its log score, best first. `margin` is the best score less the second best.
+    """
+
+    word: str | None
+    best: str | None
+    margin: float | None
+    confidence: float | None
+    scores: dict[str, float]
+
+
+@dataclass(frozen=True)
+class TrainedOn:
+    """`takes` has a count for each word. `speakers` is 0 if they were not known."""
+
+    takes: list[int]
+    speakers: int
+    seconds: float
+
+
+@dataclass(frozen=True, eq=False)
+class Recognizer:
+    """What `earmark.train` and `earmark.load` return. Threads may share one."""
+
+    words: tuple[str, ...]
+    recipe: Recipe
+    scorer: Scorer
+    trained_on: TrainedOn
+
+    def __repr__(self) -> str:
+        return f"<{self.recipe.name} Recognizer of {', '.join(self.words)}>"
+
+    def recognize(self, audio: str | PathLike[str] | ArrayLike, rate: float | None = None) -> Recognition:
+        """Recognise the word in a file, or in samples at `rate` Hz: (frames,) or (frames, channels)."""
+        return self.answers([self.recipe.analyse(as_sound(audio, rate))])[0]
+
+    def recognize_files(self, paths: Sequence[str | PathLike[str]]) -> Iterator[Recognition | EarmarkError]:
+        """Recognise many files on all cores, in order. A bad file yields its error and does not stop the rest."""
+
+        def recognize(batch: slice) -> list[Recognition | EarmarkError]:
+            heard = [self._hear(path) for path in paths[batch]]
+            answers = iter(self.answers([clip for clip in heard if not isinstance(clip, EarmarkError)]))
+            return [clip if isinstance(clip, EarmarkError) else next(answers) for clip in heard]
+
+        return chain.from_iterable(ordered_map(recognize, spans(len(paths), _BATCH)))
+
+    def answers(self, clips: Sequence[Clip | None]) -> list[Recognition]:
+        """As `recognize`, for clips that the recipe has analysed."""
+        audible = [clip for clip in clips if clip is not None]
+        scores = iter(self.scorer.word_scores(audible) if audible else ())
+        return [
+            Recognition(None, None, None, None, {}) if clip is None else self._answer(next(scores)) for clip in clips
+        ]
+
+    def _hear(self, path: str | PathLike[str]) -> Clip | EarmarkError | None:
+        try:
+            return self.recipe.analyse(files.read(path))
+        except EarmarkError as error:
+            return error
+
+    def _answer(self, scores: Floats) -> Recognition:
+        order = np.argsort(-scores, kind="stable").tolist()
+        ranked = scores[order].tolist()
+        best, margin = self.words[order[0]], ranked[0] - ranked[1] if len(order) > 1 else None
+        return Recognition(best, best, margin, None, {self.words[n]: s for n, s in zip(order, ranked, strict=True)})
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model as one file. A failure leaves any model already there whole."""
+        check_destination(Path(path))
+        header = {
+            "words": self.words,
+            "recipe": self.recipe.name,
+            "options": asdict(self.recipe),
+            "trained_on": asdict(self.trained_on),
+        }
+        replace_file(Path(path), MODEL_FORMAT.pack(header, self.scorer.arrays()))
+
+
+def as_sound(audio: str | PathLike[str] | ArrayLike, rate: float | None) -> Sound:
+    if isinstance(audio, str | PathLike):
+        return files.read(audio)
+    if rate is None:
+        raise EarmarkError("Samples need their rate in Hz, as in recognize(samples, 16000).")
+    return Sound.of(audio, rate)
+
+
+def check_destination(path: Path) -> None:
+    """Refuse, before any long work, a place where a model cannot go or would destroy something else."""
+    folder = next(parent for parent in path.absolute().parents or [path] if os.path.exists(parent))  # noqa: PTH110
+    if os.path.isdir(path):  # noqa: PTH112
+        raise EarmarkError(f"{path}: is a folder. Name a file, such as {path / 'words.earmark'}.")
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise EarmarkError(f"{path}: cannot be written ({folder} is not a folder that you may write to).")
+    if os.path.exists(path) and path.suffix != ".earmark" and (path.stat().st_size or not path.is_file()):  # noqa: PTH110
+        try:
+            load(path)
+        except EarmarkError:
+            raise EarmarkError(
+                f"{path}: exists and is not a model, so it is not replaced. Choose another name."
+            ) from None
+
+
+def load(path: str | PathLike[str]) -> Recognizer:
+    """Read a model that `Recognizer.save` or `earmark train` wrote."""
+    with MODEL_FORMAT.open(Path(path)) as (header, arrays):
+        words, trained_on = tuple(header["words"]), header["trained_on"]
+        takes = [int(count) for count in trained_on["takes"]]
+        if not all(isinstance(word, str) for word in words) or not len(set(words)) == len(words) == len(takes) > 0:
+            raise ValueError("its list of words is wrong")
+        try:
+            recipe = make_recipe(header["recipe"], header["options"])
+        except EarmarkError as error:
+            raise EarmarkError(f"{path}: needs a newer earmark, or is damaged. {error}") from error
+        trained_on = TrainedOn(takes, int(trained_on["speakers"]), float(trained_on["seconds"]))
+        return Recognizer(words, recipe, recipe.restore(arrays, len(words)), trained_on)

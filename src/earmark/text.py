@@ -1,0 +1,22 @@
+"""Reading text that people typed or a spreadsheet saved."""
+
+import json
+from pathlib import Path
+
+from earmark.errors import EarmarkError
+
+MOST_BYTES = 200_000_000
+
+
+def read_text(path: Path) -> str:
+    """UTF-8, UTF-16 or UTF-32. Older encodings cannot be told apart, and a guess would garble words silently."""
+    try:
+        if path.stat().st_size > MOST_BYTES:
+            raise EarmarkError(f"{path}: is larger than {MOST_BYTES // 10**6} MB.")
+        content = path.read_bytes()
+        return content.decode(json.detect_encoding(content))
+    except OSError as error:
+        raise EarmarkError(f"{path}: cannot be read ({error.strerror}).") from error
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
+        raise EarmarkError(f"{path}, line {line}: is not UTF-8 text. Save the file as UTF-8.") from error
