@@ -5,9 +5,9 @@ from functools import cache
 import numpy as np
 
 from earmark.arrays import Singles
+from earmark.compiler import kernel
 
 COEFFICIENTS = 13
-_REACH = 2  # frames on each side of a difference
 
 
 @cache
@@ -22,14 +22,23 @@ def mfcc(powers: Singles) -> Singles:
     return np.log(powers) @ _cosines(powers.shape[1])
 
 
-def differences(values: Singles) -> Singles:
-    """The slope of a line fitted to five frames. The first and last frames stand in for those beyond."""
-    padded = values[np.clip(np.arange(-_REACH, len(values) + _REACH), 0, len(values) - 1)]
-    slopes: Singles = (padded[3:-1] - padded[1:-3] + 2 * (padded[4:] - padded[:-4])) / 10
-    return slopes
+@kernel
+def _add_differences(features: Singles) -> None:
+    last = len(features) - 1
+    for source in range(0, 2 * COEFFICIENTS, COEFFICIENTS):
+        for t in range(len(features)):
+            far_back, back, ahead, far_ahead = max(t - 2, 0), max(t - 1, 0), min(t + 1, last), min(t + 2, last)
+            for c in range(source, source + COEFFICIENTS):
+                rise = features[ahead, c] - features[back, c] + 2 * (features[far_ahead, c] - features[far_back, c])
+                features[t, c + COEFFICIENTS] = rise * 0.1
 
 
 def with_differences(cepstra: Singles) -> Singles:
-    """(frames, 39): the cepstra, and their first and second differences."""
-    first = differences(cepstra)
-    return np.concatenate([cepstra, first, differences(first)], axis=1)
+    """(frames, 39): the cepstra, and their first and second differences.
+
+    A difference is the slope of a line fitted to five frames. The first and last frames stand in for those beyond.
+    """
+    features = np.empty((len(cepstra), 3 * COEFFICIENTS), np.float32)
+    features[:, :COEFFICIENTS] = cepstra
+    _add_differences(features)
+    return features

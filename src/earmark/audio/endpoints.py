@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from earmark.arrays import Array, Singles
+from earmark.arrays import Singles
+from earmark.compiler import kernel
 
 _DEPTH_DB = 30  # speech reaches this far below its peak in a quiet room
 _LEAST_DEPTH_DB = 20
@@ -14,32 +15,45 @@ _STEADY_DB = 5  # white noise varies by less than this, and a lone vowel trimmed
 _BAND_GROUPS = 3
 
 
-def _decibels(powers: Array) -> Array:
-    """Smoothed over three frames."""
-    padded = np.concatenate([powers[:1], powers, powers[-1:]])
-    levels: Array = 10 * np.log10((padded[:-2] + padded[1:-1] + padded[2:]) / 3 + 1e-20)
-    return levels
+@kernel
+def _smoothed_sums(powers: Singles, sums: Singles) -> None:
+    """The power of each group of bands and, last, of all, averaged over three frames."""
+    frames, bands = powers.shape
+    for t in range(frames):
+        before, after, whole = powers[max(t - 1, 0)], powers[min(t + 1, frames - 1)], 0.0
+        for group in range(_BAND_GROUPS):
+            part = 1e-20
+            for band in range(group * bands // _BAND_GROUPS, (group + 1) * bands // _BAND_GROUPS):
+                part += before[band] + powers[t, band] + after[band]
+            sums[group, t] = part / 3
+            whole += part / 3
+        sums[_BAND_GROUPS, t] = whole
 
 
-def _tenth_lowest(levels: Array) -> Array:
-    return np.partition(levels, len(levels) // 10, axis=0)[len(levels) // 10]  # type: ignore[no-any-return]
+@kernel
+def _best_stretch(levels: Singles, threshold: float) -> tuple[int, int]:
+    best, best_start, best_stop, gain, start = 0.0, 0, 0, 0.0, 0
+    for t in range(len(levels)):
+        gain += max(levels[t] - threshold, -_GAP_COST_DB)
+        if gain <= 0:
+            gain, start = 0.0, t + 1
+        elif gain > best:
+            best, best_start, best_stop = gain, start, t + 1
+    return best_start, best_stop
 
 
-def is_silent(powers: Singles) -> bool:
-    """Whether a clip is inaudible, or is a steady hiss or hum in which nothing happens."""
+def spoken_part(powers: Singles) -> slice | None:
+    """The stretch of frames that most exceeds a threshold between the noise and the peak. A click loses to a word.
+
+    None if the clip is inaudible, or is a steady hiss or hum in which nothing happens.
+    """
     if not len(powers):
-        return True
-    levels = _decibels(np.add.reduceat(powers, np.arange(_BAND_GROUPS) * powers.shape[1] // _BAND_GROUPS, axis=1))
-    peaks = levels.max(axis=0)
-    return not ((peaks > _INAUDIBLE_DB) & (peaks - _tenth_lowest(levels) > _STEADY_DB)).any()
-
-
-def spoken_part(powers: Singles) -> slice:
-    """The stretch of frames that most exceeds a threshold between the noise and the peak. A click loses to a word."""
-    levels = _decibels(powers.sum(axis=1))
-    peak = levels.max()
-    noise = max(_tenth_lowest(levels), peak - 70)
-    threshold = np.clip(noise + _ABOVE_NOISE * (peak - noise), peak - _DEPTH_DB, peak - _LEAST_DEPTH_DB)
-    gains = np.concatenate([[0], np.maximum(levels - threshold, -_GAP_COST_DB).cumsum()])
-    stop = int((gains - np.minimum.accumulate(gains)).argmax())
-    return slice(max(int(gains[: stop + 1].argmin()) - _MARGIN, 0), min(stop + _MARGIN, len(powers)))
+        return None
+    _smoothed_sums(powers, sums := np.empty((_BAND_GROUPS + 1, len(powers)), np.float32))
+    levels = 10 * np.log10(sums)
+    *groups, (noise, peak) = np.sort(levels)[:, [len(powers) // 10, -1]].tolist()
+    if not any(high > _INAUDIBLE_DB and high - low > _STEADY_DB for low, high in groups):
+        return None
+    depth = min(max((1 - _ABOVE_NOISE) * (peak - noise), _LEAST_DEPTH_DB), _DEPTH_DB)
+    start, stop = _best_stretch(levels[-1], peak - float(depth))
+    return slice(max(start - _MARGIN, 0), min(stop + _MARGIN, len(powers)))

@@ -53,7 +53,7 @@ class Sound:
         if floats.ndim == 2:
             channels = floats.T if len(floats) > floats.shape[1] else floats
             floats = max(channels, key=np.var) if len(channels) > 1 else channels[0]
-        return Sound(np.ascontiguousarray(floats), rate)
+        return Sound(np.require(floats, requirements="CW"), rate)
 
     @property
     def seconds(self) -> float:

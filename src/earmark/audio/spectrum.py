@@ -4,10 +4,10 @@ from functools import cache
 
 import numpy as np
 import scipy.fft
-from numpy.lib.stride_tricks import as_strided
 
 from earmark.arrays import Floats, Singles
 from earmark.audio.sound import RATE
+from earmark.compiler import kernel
 
 FRAME, HOP = 400, 160  # samples
 FRAME_SECONDS = HOP / RATE
@@ -39,18 +39,36 @@ def frame_count(samples: int) -> int:
     return max(0, (samples - FRAME) // HOP + 1)
 
 
+@kernel
+def _window_frames(samples: Singles, window: Singles, frames: Singles) -> None:
+    """Remove each frame's offset, emphasise its high frequencies, taper it and pad it."""
+    for t in range(len(frames)):
+        own, frame = samples[t * HOP : t * HOP + FRAME], frames[t]
+        half = FRAME // 2
+        for i in range(half):
+            frame[i] = own[i] + own[half + i]
+        while half % 2 == 0:  # adding halves vectorises, where one running sum may not
+            half //= 2
+            for i in range(half):
+                frame[i] += frame[half + i]
+        offset = np.float32(0)
+        for i in range(half):
+            offset += frame[i]
+        offset *= np.float32((1 - _EMPHASIS) / FRAME)
+        for i in range(FRAME - 1):
+            frame[i + 1] = (own[i + 1] - np.float32(_EMPHASIS) * own[i] - offset) * window[i + 1]
+        frame[0] = 0
+        for i in range(FRAME, _FFT):
+            frame[i] = 0
+
+
 def mel_powers(samples: Singles, bands: int, highest_hz: float) -> Singles:
     """(frames, bands), from samples at `RATE`. Each frame depends on its own samples alone."""
     filters, count = _filters(bands, highest_hz), frame_count(len(samples))
     powers = np.empty((count, bands), np.float32)
     for first in range(0, count, _BLOCK):
-        own = samples[first * HOP : (min(first + _BLOCK, count) - 1) * HOP + FRAME]
-        emphasised = own.copy()  # a frame's first sample is zeroed by the window, so its neighbour does not matter
-        emphasised[1:] -= _EMPHASIS * own[:-1]
-        shape, strides = (frame_count(len(own)), FRAME), (HOP * own.itemsize, own.itemsize)
-        offsets = (1 - _EMPHASIS) / FRAME * np.einsum("ij->i", as_strided(own, shape, strides))
-        frames = np.zeros((shape[0], _FFT), np.float32)
-        np.multiply(as_strided(emphasised, shape, strides) - offsets[:, None], _WINDOW, out=frames[:, :FRAME])
-        parts = scipy.fft.rfft(frames).view(np.float32)[:, : len(filters)]
-        np.matmul(parts * parts, filters, out=powers[first : first + _BLOCK])
+        frames = np.empty((min(_BLOCK, count - first), _FFT), np.float32)
+        _window_frames(samples[first * HOP :], _WINDOW, frames)
+        parts = scipy.fft.rfft(frames).view(np.float32)
+        np.matmul(np.square(parts, out=parts)[:, : len(filters)], filters, out=powers[first : first + _BLOCK])
     return powers

@@ -1,5 +1,7 @@
 """The `earmark` command. It parses, calls and prints; each command imports its numeric code when it runs."""
 
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -41,6 +43,10 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     logging.getLogger("earmark").handlers = [_ToStandardError()]
+    # Importing Numba makes many objects and little garbage. Collecting less often, and not at all on the way
+    # out, takes a fifth off a short command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="earmark")
     except EarmarkError as error:

@@ -36,7 +36,7 @@ def counted(count: int, noun: str) -> str:
 
 @contextmanager
 def announcing_compilation() -> Iterator[None]:
-    from earmark.hmm.kernels.compiler import on_first_compile
+    from earmark.compiler import on_first_compile
 
     message = "Compiling for this computer. That takes a few seconds, and happens once."
     with on_first_compile(lambda: print(message, file=sys.stderr)):

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from earmark.arrays import Floats
-from earmark.hmm.kernels.compiler import inline, kernel
+from earmark.compiler import inline, kernel
 from earmark.hmm.kernels.lanes import WIDTH, first_lanes, load_only, peek, splat, store_only, where
 
 _LOG_FACTORIALS = np.array([math.lgamma(count + 1) for count in range(1024)])

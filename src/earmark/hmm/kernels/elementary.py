@@ -2,7 +2,7 @@
 
 import math
 
-from earmark.hmm.kernels.compiler import inline
+from earmark.compiler import inline
 from earmark.hmm.kernels.lanes import Lanes, exponent_as_low_bits, low_bits_as_exponent, mantissa, maximum, where
 
 _BIAS = 2.0**52 + 1023  # adding this rounds to an integer and leaves it, biased, in the low bits

@@ -3,7 +3,7 @@
 import math
 
 from earmark.arrays import Floats, Ints
-from earmark.hmm.kernels.compiler import kernel
+from earmark.compiler import kernel
 from earmark.hmm.kernels.elementary import exp
 from earmark.hmm.kernels.lanes import (
     WIDTH,

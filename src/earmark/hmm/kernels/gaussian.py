@@ -10,7 +10,7 @@ another for each feature, and one for each component of a state.
 """
 
 from earmark.arrays import Floats, Ints
-from earmark.hmm.kernels.compiler import inline, kernel
+from earmark.compiler import inline, kernel
 from earmark.hmm.kernels.elementary import exp, log
 from earmark.hmm.kernels.lanes import (
     TILE,

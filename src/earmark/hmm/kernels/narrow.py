@@ -12,7 +12,7 @@ import math
 import numpy as np
 
 from earmark.arrays import Array, Floats, Ints
-from earmark.hmm.kernels.compiler import inline, kernel
+from earmark.compiler import inline, kernel
 from earmark.hmm.kernels.elementary import exp, log
 from earmark.hmm.kernels.lanes import (
     WIDTH,

@@ -1,7 +1,7 @@
 """Where the backward pass puts what it finds."""
 
 from earmark.arrays import Floats, Ints
-from earmark.hmm.kernels.compiler import inline
+from earmark.compiler import inline
 from earmark.hmm.kernels.lanes import Lanes, Mask, load, peek, store, store_only
 
 

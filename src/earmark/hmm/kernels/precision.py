@@ -9,7 +9,7 @@ Any other frame is computed again in logarithms, so no state is ever lost.
 
 import math
 
-from earmark.hmm.kernels.compiler import inline
+from earmark.compiler import inline
 from earmark.hmm.kernels.lanes import Lanes, Mask
 
 FLOOR = 1e-250

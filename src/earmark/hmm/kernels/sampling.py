@@ -3,7 +3,7 @@
 import math
 
 from earmark.arrays import Floats, Ints
-from earmark.hmm.kernels.compiler import inline, kernel
+from earmark.compiler import inline, kernel
 from earmark.hmm.kernels.lanes import peek
 
 

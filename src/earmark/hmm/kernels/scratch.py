@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from earmark.arrays import Floats
-from earmark.hmm.kernels.compiler import inline
+from earmark.compiler import inline
 from earmark.hmm.kernels.lanes import TILE, WIDTH, peek, poke
 
 

@@ -3,7 +3,7 @@
 import math
 
 from earmark.arrays import Bools, Floats, Ints
-from earmark.hmm.kernels.compiler import inline, kernel
+from earmark.compiler import inline, kernel
 from earmark.hmm.kernels.elementary import exp
 from earmark.hmm.kernels.lanes import WIDTH, first_lanes, load, maximum, splat, store
 from earmark.hmm.kernels.occupancy import record

@@ -6,7 +6,7 @@ Frame `t` owns two rows, its belief and the prediction for the next frame; `in_l
 import math
 
 from earmark.arrays import Bools, Floats, Ints
-from earmark.hmm.kernels.compiler import inline, kernel
+from earmark.compiler import inline, kernel
 from earmark.hmm.kernels.lanes import WIDTH, any_of, first_lanes, load, load_only, maximum, peek, splat, store
 from earmark.hmm.kernels.precision import BOOST, FLOOR, LOG_BOOST, faint, needs_logs
 from earmark.hmm.kernels.wide.rows import (

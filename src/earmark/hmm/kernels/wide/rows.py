@@ -12,7 +12,7 @@ import math
 from typing import TypeAlias
 
 from earmark.arrays import Floats, Ints
-from earmark.hmm.kernels.compiler import inline
+from earmark.compiler import inline
 from earmark.hmm.kernels.elementary import exp, log
 from earmark.hmm.kernels.lanes import WIDTH, Lanes, highest, load, maximum, peek, splat, store, total
 from earmark.hmm.kernels.precision import LOWEST

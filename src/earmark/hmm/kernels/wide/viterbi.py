@@ -3,7 +3,7 @@
 import math
 
 from earmark.arrays import Floats, Ints
-from earmark.hmm.kernels.compiler import inline, kernel
+from earmark.compiler import inline, kernel
 from earmark.hmm.kernels.lanes import WIDTH, any_of, first_lanes, load, load_only, maximum, peek, splat, store
 from earmark.hmm.kernels.precision import RECENTRE_BELOW
 from earmark.hmm.kernels.wide.rows import Arcs, max_of_sums, recentre, row_at, terms_of, width_of

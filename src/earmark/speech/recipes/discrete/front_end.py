@@ -17,9 +17,8 @@ _MEAN_REMOVED = 0.6  # a word's mean cepstrum is partly the microphone and partl
 
 def analyse(sound: Sound) -> Clip | None:
     powers = spectrum.mel_powers(sound.at_rate(), _BANDS, _HIGHEST_HZ)
-    if endpoints.is_silent(powers):
+    if (spoken := endpoints.spoken_part(powers)) is None:
         return None
-    spoken = endpoints.spoken_part(powers)
     powers = powers[spoken]
     coefficients = cepstra.mfcc(powers * (_BANDS / powers.sum(axis=1).max()) + _FLOOR)
     coefficients[:, 1:] -= _MEAN_REMOVED / len(powers) * coefficients[:, 1:].sum(axis=0)

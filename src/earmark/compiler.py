@@ -13,7 +13,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Callers allocate every array, so kernels can do without Numba's reference counting (`_nrt`).
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
-_SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))))
+_HELPERS = [Path(__file__), *sorted(Path(__file__).parent.glob("hmm/kernels/**/*.py"))]
+_SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in _HELPERS))
 
 
 def kernel(function: Function) -> Function:
