@@ -12,10 +12,11 @@ import numpy as np
 from earmark.arrays import Bools, Floats, Ints
 from earmark.hmm.kernels.lanes import WIDTH
 from earmark.hmm.kernels.scratch import aligned_zeros
-from earmark.hmm.kernels.wide.rows import Arcs
+from earmark.hmm.kernels.wide.rows import DENSE, SHIFTED, SPARSE, Arcs
 from earmark.hmm.probabilities import logarithm
 
 _SHIFT_COST = 1.5  # a shifted load straddles cache lines and recent stores
+_DENSE_SHARE = 0.8  # past this share of all terms, the dense kernel's speed outweighs the zeros
 
 
 def padded(states: int) -> int:
@@ -27,7 +28,7 @@ class Layout:
     firsts: Ints
     sources: Ints
     cells: Ints  # (terms, lanes): places in the flattened matrix, or one past its end for padding
-    shifted: bool
+    form: int
 
     @staticmethod
     def of(matrix: Floats) -> "Layout":
@@ -37,7 +38,7 @@ class Layout:
         weights, logs = aligned_zeros(2, *self.cells.shape)
         weights[:] = np.append(matrix, 0)[self.cells]
         logs[:] = logarithm(weights)
-        return self.firsts, self.sources, weights, logs, self.shifted
+        return self.firsts, self.sources, weights, logs, self.form
 
     def matrix(self, terms: Floats, states: int) -> Floats:
         """The inverse of `arcs`."""
@@ -54,10 +55,12 @@ def _layout(packed: bytes, states: int) -> Layout:
     by_source = np.unique(outputs // WIDTH * span + inputs + WIDTH)
     by_diagonal = np.unique(outputs // WIDTH * span + inputs - outputs % WIDTH + WIDTH)
     shifted = len(by_diagonal) * _SHIFT_COST < len(by_source)
-    blocks, sources = np.divmod(by_diagonal if shifted else by_source, span)
+    every = (np.arange(padded(states) // WIDTH)[:, None] * span + np.arange(states) + WIDTH).ravel()
+    form = SHIFTED if shifted else DENSE if len(by_source) > _DENSE_SHARE * len(every) else SPARSE
+    blocks, sources = np.divmod({SHIFTED: by_diagonal, SPARSE: by_source, DENSE: every}[form], span)
     sources -= WIDTH
     lanes = np.arange(WIDTH)
     rows, columns = sources[:, None] + lanes * shifted, blocks[:, None] * WIDTH + lanes
     inside = (rows >= 0) & (rows < states) & (columns < states)
     firsts = np.searchsorted(blocks, np.arange(padded(states) // WIDTH + 1))
-    return Layout(firsts, sources, np.where(inside, rows * states + columns, states * states), shifted)
+    return Layout(firsts, sources, np.where(inside, rows * states + columns, states * states), form)

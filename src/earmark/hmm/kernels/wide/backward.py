@@ -9,20 +9,21 @@ from earmark.hmm.kernels.lanes import WIDTH, first_lanes, load, maximum, splat, 
 from earmark.hmm.kernels.occupancy import record
 from earmark.hmm.kernels.precision import FLOOR, LOWEST
 from earmark.hmm.kernels.wide.forward import FRAMES, POSTERIOR, SPARE, forward
-from earmark.hmm.kernels.wide.rows import Arcs, inputs, rescale, row_at, sum_of_products, terms_of, width_of
+from earmark.hmm.kernels.wide.rows import Arcs, inputs, multiply, rescale, row_at, terms_of, width_of
 
 _BATCH = 16  # frames whose transitions are counted together, while they are in the nearest cache
 
 
 @inline
-def _linear_step(reverse: Arcs, work: Floats, belief: int, later: int, earlier: int) -> None:
+def _linear_step(reverse: Arcs, work: Floats, belief: int, later: int, earlier: int, t: int) -> None:
     """Leaves the ratio of occupancy to prediction in the prediction's row, for `_count`."""
     width = width_of(reverse)
     ratio = belief + width + WIDTH
     for i in range(0, width, WIDTH):
         store(work, ratio + i, load(work, later + i) * (1.0 / maximum(load(work, ratio + i), FLOOR)))
+    multiply(reverse, work, ratio, earlier, t)
     for i in range(0, width, WIDTH):
-        store(work, earlier + i, load(work, belief + i) * sum_of_products(reverse, i, work, ratio))
+        store(work, earlier + i, load(work, earlier + i) * load(work, belief + i))
 
 
 @inline
@@ -114,7 +115,7 @@ def smooth(
                 _log_step(reverse, work, belief, later, earlier, counts)
                 rescale(work, earlier, width, weight)  # logarithms far below zero round coarsely
             else:
-                _linear_step(reverse, work, belief, later, earlier)
+                _linear_step(reverse, work, belief, later, earlier, t)
             later, earlier = earlier, later
             if len(counts) and (t - 1) % _BATCH == 0:
                 _count(reverse, work, belief, counted - (t - 1), counts)

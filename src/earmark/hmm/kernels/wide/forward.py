@@ -13,10 +13,10 @@ from earmark.hmm.kernels.wide.rows import (
     Arcs,
     exponentiate,
     log_sum_of_products,
+    multiply,
     recentre,
     rescale,
     row_at,
-    sum_of_products,
     take_logs,
     width_of,
 )
@@ -27,10 +27,10 @@ _INEXACT = -1
 
 @inline
 def _linear_step(
-    arcs: Arcs, threshold: float, likelihoods: Floats, row: int, work: Floats, source: int, belief: int, last: bool
+    arcs: Arcs, threshold: float, likelihoods: Floats, rows: Ints, t: int, work: Floats, source: int, belief: int
 ) -> int:
     """Advance one frame. Return how many times the row was boosted, or `_INEXACT`."""
-    width, states = width_of(arcs), likelihoods.shape[1]
+    width, states, row = width_of(arcs), likelihoods.shape[1], peek(rows, t)
     peaks, doubtful, boosts = splat(0.0), first_lanes(0), 0
     for i in range(0, width, WIDTH):
         predicted, likelihood = (
@@ -46,12 +46,14 @@ def _linear_step(
         boosts = 1
         for i in range(0, width, WIDTH):
             store(work, belief + i, load(work, belief + i) * BOOST)
-    tiny = first_lanes(0)
-    for i in range(0, width, WIDTH):
-        predicted = sum_of_products(arcs, i, work, belief)
-        tiny |= (predicted < FLOOR) & first_lanes(states - i)
-        store(work, belief + width + WIDTH + i, predicted)
-    return _INEXACT if any_of(doubtful) and (last or any_of(tiny)) else boosts
+    multiply(arcs, work, belief, belief + width + WIDTH, t)
+    if any_of(doubtful):
+        tiny = first_lanes(0)
+        for i in range(0, width, WIDTH):
+            tiny |= (load(work, belief + width + WIDTH + i) < FLOOR) & first_lanes(states - i)
+        if any_of(tiny) or t == len(rows) - 1:
+            return _INEXACT
+    return boosts
 
 
 @inline
@@ -111,19 +113,19 @@ def forward(
         store(work, source + i, load(ends, i))
     logarithmic, offset, boosts = True, 0.0, 0
     for t in range(len(rows)):
-        belief, row = row_at(work, width, FRAMES + 2 * (t & wrap)), peek(rows, t)
+        belief = row_at(work, width, FRAMES + 2 * (t & wrap))
         if logarithmic and _fits_linear(work, source, width):
             exponentiate(work, source, spare, width)
             source, logarithmic = spare, False
         if not logarithmic:
-            outcome = _linear_step(arcs, threshold, likelihoods, row, work, source, belief, t == len(rows) - 1)
+            outcome = _linear_step(arcs, threshold, likelihoods, rows, t, work, source, belief)
             if outcome == _INEXACT:
                 take_logs(work, source, spare, width)
                 source, logarithmic = spare, True
             else:
                 boosts += outcome
         if logarithmic:
-            offset += _log_step(arcs, logs, row, work, source, belief)
+            offset += _log_step(arcs, logs, peek(rows, t), work, source, belief)
             if offset == -math.inf:
                 return offset
         in_logs[t & wrap] = logarithmic

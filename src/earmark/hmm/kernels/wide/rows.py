@@ -5,7 +5,7 @@ A vector of zeros lies on each side of it, so that a shifted load may overhang.
 
 `arcs` is a matrix as `earmark.hmm.arcs` lays it out. Each block of eight outputs owns the terms from
 `firsts[block]` to `firsts[block + 1]`. A term multiplies eight weights by the one input at its source
-or, if the layout is `shifted`, by the eight inputs from there on.
+or, in the form `SHIFTED`, by the eight inputs from there on. In the form `DENSE`, every block has every source.
 """
 
 import math
@@ -17,7 +17,8 @@ from earmark.hmm.kernels.elementary import exp, log
 from earmark.hmm.kernels.lanes import WIDTH, Lanes, highest, load, maximum, peek, splat, store, total
 from earmark.hmm.kernels.precision import LOWEST
 
-Arcs: TypeAlias = tuple[Ints, Ints, Floats, Floats, bool]  # firsts, sources, weights, their logarithms, shifted
+Arcs: TypeAlias = tuple[Ints, Ints, Floats, Floats, int]  # firsts, sources, weights, their logarithms, form
+SPARSE, SHIFTED, DENSE = range(3)
 
 
 @inline
@@ -40,7 +41,7 @@ def terms_of(arcs: Arcs, state: int) -> tuple[int, int]:
 @inline
 def inputs(arcs: Arcs, term: int, work: Floats, row: int) -> Lanes:
     at = row + peek(arcs[1], term)
-    return load(work, at) if arcs[4] else splat(peek(work, at))
+    return load(work, at) if arcs[4] == SHIFTED else splat(peek(work, at))
 
 
 @inline
@@ -54,7 +55,7 @@ def _log_product(arcs: Arcs, term: int, work: Floats, row: int) -> Lanes:
 
 
 @inline
-def sum_of_products(arcs: Arcs, state: int, work: Floats, row: int) -> Lanes:
+def _sum_of_products(arcs: Arcs, state: int, work: Floats, row: int) -> Lanes:
     term, stop = terms_of(arcs, state)
     a = b = c = d = splat(0.0)  # four sums at once hide the latency of each
     while term + 4 <= stop:
@@ -67,6 +68,36 @@ def sum_of_products(arcs: Arcs, state: int, work: Floats, row: int) -> Lanes:
         a += _product(arcs, term, work, row)
         term += 1
     return a + ((b + c) + d)
+
+
+@inline
+def _multiply_four_blocks(arcs: Arcs, state: int, work: Floats, row: int, target: int) -> None:
+    """Four blocks of a dense matrix share each load of an input."""
+    weights, (first, stop) = arcs[2], terms_of(arcs, state)
+    block = (stop - first) * WIDTH
+    a = b = c = d = splat(0.0)
+    for source in range(stop - first):
+        value, at = peek(work, row + source), (first + source) * WIDTH
+        a += value * load(weights, at)
+        b += value * load(weights, at + block)
+        c += value * load(weights, at + 2 * block)
+        d += value * load(weights, at + 3 * block)
+    store(work, target + state, a)
+    store(work, target + state + WIDTH, b)
+    store(work, target + state + 2 * WIDTH, c)
+    store(work, target + state + 3 * WIDTH, d)
+
+
+@inline
+def multiply(arcs: Arcs, work: Floats, row: int, target: int, t: int) -> None:
+    """Write `row @ matrix` to the row `target`, for frame `t`."""
+    width = width_of(arcs)
+    in_fours = width - width % (4 * WIDTH) if arcs[4] == DENSE else 0
+    for step in range(0, in_fours, 4 * WIDTH):
+        # Going back on odd frames meets the end of a large matrix while it is still in cache.
+        _multiply_four_blocks(arcs, in_fours - 4 * WIDTH - step if t & 1 else step, work, row, target)
+    for i in range(in_fours, width, WIDTH):
+        store(work, target + i, _sum_of_products(arcs, i, work, row))
 
 
 @inline

@@ -6,13 +6,13 @@ from earmark.arrays import Floats, Ints
 from earmark.compiler import inline, kernel
 from earmark.hmm.kernels.lanes import WIDTH, any_of, first_lanes, load, load_only, maximum, peek, splat, store
 from earmark.hmm.kernels.precision import RECENTRE_BELOW
-from earmark.hmm.kernels.wide.rows import Arcs, max_of_sums, recentre, row_at, terms_of, width_of
+from earmark.hmm.kernels.wide.rows import SHIFTED, Arcs, max_of_sums, recentre, row_at, terms_of, width_of
 
 
 @inline
 def _origin(arcs: Arcs, state: int, work: Floats, row: int) -> int:
     position = state & (WIDTH - 1)
-    shift = position if arcs[4] else 0
+    shift = position if arcs[4] == SHIFTED else 0
     first, stop = terms_of(arcs, state)
     best, origin = -math.inf, 0
     for term in range(first, stop):
