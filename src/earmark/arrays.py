@@ -1,12 +1,18 @@
-"""Names for the array types that every layer passes around."""
+"""The arrays that every layer passes around."""
 
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 Array: TypeAlias = NDArray[Any]
 Floats: TypeAlias = NDArray[np.float64]
 Singles: TypeAlias = NDArray[np.float32]
 Ints: TypeAlias = NDArray[np.int64]
 Bools: TypeAlias = NDArray[np.bool_]
+
+
+def for_kernels(values: ArrayLike, dtype: DTypeLike = np.float64) -> Array:
+    """A contiguous, writable array, copied only if need be. Any other kind would compile each kernel again."""
+    array = np.ascontiguousarray(values, dtype)
+    return array if array.flags.writeable and array.flags.aligned else array.copy()

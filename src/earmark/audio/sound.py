@@ -6,7 +6,7 @@ import numpy as np
 import soxr
 from numpy.typing import ArrayLike
 
-from earmark.arrays import Array, Singles
+from earmark.arrays import Array, Singles, for_kernels
 from earmark.errors import EarmarkError
 
 RATE = 16_000  # everything is analysed at this rate
@@ -53,7 +53,7 @@ class Sound:
         if floats.ndim == 2:
             channels = floats.T if len(floats) > floats.shape[1] else floats
             floats = max(channels, key=np.var) if len(channels) > 1 else channels[0]
-        return Sound(np.require(floats, requirements="CW"), rate)
+        return Sound(for_kernels(floats, np.float32), rate)
 
     @property
     def seconds(self) -> float:

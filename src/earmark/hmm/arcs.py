@@ -51,11 +51,11 @@ class Layout:
 def _layout(packed: bytes, states: int) -> Layout:
     allowed: Bools = np.unpackbits(np.frombuffer(packed, np.uint8), count=states * states).view(np.bool_)
     inputs, outputs = np.divmod(np.flatnonzero(allowed), states)
-    span = states + WIDTH  # a term's key is its block and its source, which can be as low as -7
+    span = states + 2 * WIDTH  # a term's key is its block and its source, which can be as low as -7
     by_source = np.unique(outputs // WIDTH * span + inputs + WIDTH)
     by_diagonal = np.unique(outputs // WIDTH * span + inputs - outputs % WIDTH + WIDTH)
     shifted = len(by_diagonal) * _SHIFT_COST < len(by_source)
-    every = (np.arange(padded(states) // WIDTH)[:, None] * span + np.arange(states) + WIDTH).ravel()
+    every = (np.arange(padded(states) // WIDTH)[:, None] * span + np.arange(states + states % 2) + WIDTH).ravel()
     form = SHIFTED if shifted else DENSE if len(by_source) > _DENSE_SHARE * len(every) else SPARSE
     blocks, sources = np.divmod({SHIFTED: by_diagonal, SPARSE: by_source, DENSE: every}[form], span)
     sources -= WIDTH

@@ -1,18 +1,17 @@
 """The hidden half of a model: where it starts, how it moves and where it may stop."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 
 from earmark.arrays import Bools, Floats, Ints
 from earmark.hmm.arcs import Layout, padded
-from earmark.hmm.kernels import sampling
+from earmark.hmm.kernels import sampling, tables
 from earmark.hmm.kernels.lanes import WIDTH
 from earmark.hmm.kernels.precision import FLOOR
 from earmark.hmm.kernels.wide.rows import Arcs
-from earmark.hmm.probabilities import cumulative, free_in_rows, log_dirichlet, logarithm, reestimated
+from earmark.hmm.probabilities import cumulative, free_in_rows, log_dirichlet, reestimated
 
 
 def left_to_right(n_states: int, skips: int = 0) -> Bools:
@@ -21,7 +20,7 @@ def left_to_right(n_states: int, skips: int = 0) -> Bools:
     return (steps >= 0) & (steps <= skips + 1)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Chain:
     """`transitions[i, j]` is the probability of moving from state `i` to state `j`.
 
@@ -36,14 +35,21 @@ class Chain:
     start_pseudo_counts: Floats | float = 0.0
     transition_pseudo_counts: Floats | float = 0.0
 
-    def updated(self, start_counts: Floats, transition_counts: Floats) -> Self:
+    def __post_init__(self) -> None:
+        # The forms in which the kernels take a chain. It is never changed after this.
+        self.ends, self.matrices = np.empty((2, padded(len(self.start)))), np.empty((3, WIDTH, WIDTH))
+        may_end = np.empty(0) if self.may_end is None else 1.0 * self.may_end
+        least = tables.lay_out_chain(self.start, may_end, self.transitions, self.ends, self.matrices)
+        self.faint_threshold = FLOOR / least
+
+    def updated(self, start_counts: Floats, transition_counts: Floats) -> "Chain":
         start, transitions = self.start, self.transitions
         if "s" in self.learn:
-            start = reestimated(start, (start_counts + self.start_pseudo_counts) * (start > 0))
+            start = reestimated(start, start_counts + self.start_pseudo_counts, keep_zeros=True)
         if "t" in self.learn:
-            counts = transition_counts + self.transition_pseudo_counts
-            transitions = reestimated(transitions, counts * (transitions > 0))
-        return replace(self, start=start, transitions=transitions)
+            transitions = reestimated(transitions, transition_counts + self.transition_pseudo_counts, keep_zeros=True)
+        priors = self.start_pseudo_counts, self.transition_pseudo_counts
+        return Chain(start, transitions, self.may_end, self.learn, *priors)
 
     def log_prior(self) -> float:
         start = log_dirichlet(self.start, self.start_pseudo_counts)
@@ -70,25 +76,6 @@ class Chain:
     @cached_property
     def _cumulative(self) -> Floats:
         return cumulative(np.vstack([self.transitions, self.start]))
-
-    # The forms in which the kernels take a chain.
-
-    @cached_property
-    def faint_threshold(self) -> float:
-        return FLOOR / float(self.transitions.min(where=self.transitions > 0, initial=1))
-
-    @cached_property
-    def ends(self) -> Floats:
-        ends = np.zeros((2, padded(states := len(self.start))))
-        ends[0, :states], ends[1, :states] = self.start, 1 if self.may_end is None else self.may_end
-        return logarithm(ends)
-
-    @cached_property
-    def matrices(self) -> Floats:
-        states, matrices = len(self.start), np.zeros((3, WIDTH, WIDTH))
-        matrices[0, :states, :states] = self.transitions
-        matrices[1], matrices[2] = matrices[0].T, logarithm(matrices[0])
-        return matrices
 
     @cached_property
     def arcs(self) -> Arcs:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from earmark.arrays import Floats, Ints
+from earmark.arrays import Floats, Ints, for_kernels
 from earmark.hmm.kernels.evidence import split_scores
 
 
@@ -40,7 +40,7 @@ class Evidence:
         logs = self.logs[span]
         if scores.shape != logs.shape:
             raise ValueError(f"The emission's scores must have shape {logs.shape}, not {scores.shape}.")
-        frame = split_scores(np.require(scores, np.float64, "CW"), self.peaks[span], logs, self.likelihoods[span])
+        frame = split_scores(for_kernels(scores), self.peaks[span], logs, self.likelihoods[span])
         if frame >= 0:
             raise FrameError(frame, "gets a score of NaN or +inf from the emission family")
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from earmark.arrays import Array, Ints
+from earmark.arrays import Array, Ints, for_kernels
 from earmark.hmm.kernels import clusters, scratch
 
 _SEEDING_POINTS_PER_CENTRE = 200
@@ -11,12 +11,12 @@ _SETTLED = 1e-3  # stop when a round gains less than this share of the distortio
 
 def nearest(points: Array, centres: Array) -> Ints:
     """The index of each point's nearest centre."""
-    return _assign(np.require(points, np.float64, "CW"), np.array(centres, np.float64, order="C"))[0]
+    return _assign(for_kernels(points), for_kernels(centres))[0]
 
 
 def kmeans(points: Array, count: int, rng: np.random.Generator, tries: int = 1, rounds: int = 50) -> Array:
     """`count` centres: the best of `tries` runs of Lloyd's algorithm from k-means++ seeds."""
-    points = np.require(points, np.float64, "CW")
+    points = for_kernels(points)
     runs = [_lloyd(points, _seeds(points, count, rng), rounds) for _ in range(tries)]
     return runs[_clearly_least([distortion for distortion, _ in runs])][1]
 

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from earmark.arrays import Bools, Floats
+from earmark.hmm.kernels import tables
 
-NEGLIGIBLE_COUNT = 1e-200  # below this, a state has had no data and keeps what it has
 _SUM_TOLERANCE = 1e-5
 
 
@@ -49,11 +49,11 @@ def normalised(weights: Floats) -> Floats:
     return rows
 
 
-def reestimated(old: Floats, counts: Floats) -> Floats:
+def reestimated(old: Floats, counts: Floats, keep_zeros: bool = False) -> Floats:
     """Rows in proportion to `counts` (negative ones count as zero). A row with none stays as it was."""
-    counts = np.maximum(counts, 0)
-    totals = counts.sum(axis=-1, keepdims=True)
-    return np.divide(counts, totals, out=old.copy(), where=totals > NEGLIGIBLE_COUNT)
+    rows = counts.copy()
+    tables.reestimate(old.ravel(), rows.ravel(), keep_zeros, old.shape[-1])
+    return rows
 
 
 def log_dirichlet(probabilities: Floats, pseudo_counts: Floats | float) -> float:

@@ -89,6 +89,12 @@ class Sample:
         return Sample(frames, hints)
 
     @cached_property
+    def ordered(self) -> "Sample":
+        """Sorted by value, so that a guess does not depend on the order in which the sequences came."""
+        order = np.lexsort(self.frames.T[:3])
+        return Sample(self.frames[order], self.hints[order])
+
+    @cached_property
     def filled(self) -> Floats:
         """The frames, with each gap filled by its feature's mean."""
         seen = ~np.isnan(self.frames)

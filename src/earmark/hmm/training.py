@@ -11,7 +11,6 @@ import numpy as np
 from earmark.arrays import Floats
 from earmark.hmm import trellis
 from earmark.hmm.inference import require_possible
-from earmark.hmm.kernels.scratch import aligned_zeros
 from earmark.hmm.model import Model
 from earmark.hmm.sequences import Chunk, Sequences
 from earmark.parallel import ordered_map
@@ -40,6 +39,7 @@ class ConvergenceMonitor:
     verbose: bool = False
     history: list[float] = field(default_factory=list)
     objective: list[float] = field(default_factory=list)
+    log_prior: float = field(default=0.0, repr=False)  # of the model being reported on
 
     @property
     def iter(self) -> int:
@@ -55,7 +55,7 @@ class ConvergenceMonitor:
             gain = log_prob - self.history[-1] if self.history else np.nan
             print(f"{self.iter + 1:10d} {log_prob:16.8f} {gain:+16.8f}", file=sys.stderr)
         self.history.append(log_prob)
-        self.objective.append(log_prob)
+        self.objective.append(log_prob + self.log_prior)
 
 
 def _weights(chunk: Chunk) -> Floats | None:
@@ -88,7 +88,7 @@ def expect_all_paths(model: Model, chunk: Chunk) -> Statistics:
     evidence, states = model.evidence(chunk), len(model.chain.start)
     scores, moves, by_row = np.empty(chunk.last - chunk.first), np.zeros((states + 1, states)), evidence.peaks is None
     if by_row:
-        occupancy = aligned_zeros(len(evidence.logs), model.chain.ends.shape[1])
+        occupancy = np.zeros((len(evidence.logs), model.chain.ends.shape[1]))
     else:
         occupancy = np.zeros(evidence.logs.shape)
     total = trellis.smooth(model.chain, evidence, chunk.bounds(), scores, occupancy, by_row, _weights(chunk), moves)
@@ -129,9 +129,11 @@ def train(
     model: Model, sequences: Sequences, monitor: ConvergenceMonitor, expectation: Expectation = expect_all_paths
 ) -> Model:
     chunks = sequences.chunks(model.chunk_frames)
-    while monitor.iter < monitor.n_iter and not monitor.converged:
+    for _ in range(monitor.n_iter):
         statistics = expect(model, chunks, expectation)
+        monitor.log_prior = model.log_prior()
         monitor.report(statistics.log_likelihood)
-        monitor.objective[-1] += model.log_prior()
         model = maximise(model, statistics)
+        if monitor.converged:
+            break
     return model

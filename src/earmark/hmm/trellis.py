@@ -88,8 +88,7 @@ def smooth(
             chain.matrices, threshold, ends, likelihoods, rows, bounds, weights, beliefs, out, occupancy, by_row, flows
         )
         if counts is not None:
-            counts[:-1] += flows[:states, :states] * chain.transitions
-            counts[-1] += flows[-1, :states]
+            narrow.add_counts(chain.matrices, flows, counts)
     else:
         out.fill(total := np.nan)
     if total != total:

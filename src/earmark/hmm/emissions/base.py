@@ -5,13 +5,13 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from earmark.arrays import Array, Bools, Floats, Ints
+from earmark.arrays import Array, Bools, Floats, Ints, for_kernels
 from earmark.hmm.evidence import Evidence, FrameError
 
 
 def real_frames(frames: Array) -> tuple[Floats, Bools | None]:
     """The frames as float64 and, if some are wholly missing (NaN), which ones are not."""
-    floats = np.require(frames, np.float64, "CW")
+    floats = for_kernels(frames)
     if frames.dtype.kind != "f" or np.isfinite(floats).all():
         return floats, None
     if (infinite := np.isinf(floats).any(axis=1)).any():

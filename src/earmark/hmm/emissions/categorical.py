@@ -9,9 +9,9 @@ import numpy as np
 from earmark.arrays import Array, Floats, Ints
 from earmark.hmm.emissions.base import Emission
 from earmark.hmm.evidence import Evidence, FrameError
-from earmark.hmm.kernels import clusters, sampling
+from earmark.hmm.kernels import clusters, sampling, tables
 from earmark.hmm.kernels.evidence import all_within
-from earmark.hmm.probabilities import cumulative, free_in_rows, log_dirichlet, logarithm, reestimated
+from earmark.hmm.probabilities import cumulative, free_in_rows, log_dirichlet, reestimated
 
 _INT64 = np.dtype(np.int64)
 
@@ -85,9 +85,9 @@ class Categorical(ProbabilityRows):
     @cached_property
     def _table(self) -> tuple[Floats, Floats, int]:
         states, count = self.probabilities.shape
-        likelihoods = np.ones((count + 1, states))
-        likelihoods[:-1] = self.probabilities.T
-        return logarithm(likelihoods), likelihoods, count
+        logs, likelihoods = np.empty((count + 1, states)), np.empty((count + 1, states))
+        tables.lay_out_symbols(self.probabilities, logs, likelihoods)
+        return logs, likelihoods, count
 
     @cached_property
     def _cumulative(self) -> Floats:

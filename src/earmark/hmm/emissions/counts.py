@@ -10,7 +10,8 @@ from earmark.hmm.emissions.base import Emission
 from earmark.hmm.emissions.categorical import ProbabilityRows
 from earmark.hmm.evidence import FrameError
 from earmark.hmm.kernels import counts
-from earmark.hmm.probabilities import NEGLIGIBLE_COUNT, log_dirichlet, logarithm, normalised
+from earmark.hmm.kernels.tables import NEGLIGIBLE_COUNT
+from earmark.hmm.probabilities import log_dirichlet, logarithm, normalised
 
 
 def _count_scores(frames: Floats, rates: Floats, given_total: bool) -> Floats:

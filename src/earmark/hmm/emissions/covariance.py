@@ -6,7 +6,8 @@ from typing import Literal
 import numpy as np
 
 from earmark.arrays import Floats
-from earmark.hmm.probabilities import NEGLIGIBLE_COUNT, place
+from earmark.hmm.kernels.tables import NEGLIGIBLE_COUNT
+from earmark.hmm.probabilities import place
 
 _ENOUGH_FRAMES = 2000
 _WORST_CONDITION = 1e13  # past this, Cholesky's factorisation starts to fail

@@ -14,7 +14,8 @@ from earmark.hmm.emissions.covariance import CovarianceRule
 from earmark.hmm.kernels import gaussian, sampling, scratch
 from earmark.hmm.kernels.lanes import WIDTH
 from earmark.hmm.kernels.scratch import aligned_zeros
-from earmark.hmm.probabilities import NEGLIGIBLE_COUNT, cumulative, free_in_rows, log_dirichlet, logarithm, reestimated
+from earmark.hmm.kernels.tables import NEGLIGIBLE_COUNT
+from earmark.hmm.probabilities import cumulative, free_in_rows, log_dirichlet, logarithm, reestimated
 
 
 @dataclass(frozen=True, eq=False)

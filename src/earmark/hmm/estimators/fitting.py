@@ -121,7 +121,7 @@ class Fitting(Parameters):
             guesses = {"startprob_": starting.first_start(allowed())}
             guesses["transmat_"] = starting.first_transitions(allowed(), sequences, rng)
             if set(missing) - guesses.keys():
-                guesses |= self._guess(sample(), rng, thorough)
+                guesses |= self._guess(sample().ordered, rng, thorough)
             vars(guessed := copy.copy(self)).update({name: guesses[name] for name in missing})
             return guessed._model()[0]
 

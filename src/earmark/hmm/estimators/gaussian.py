@@ -16,6 +16,8 @@ from earmark.hmm.probabilities import checked_array, checked_rows, normalised
 from earmark.hmm.sequences import Sequences
 from earmark.hmm.starting import Sample
 
+_CLUSTER_DOUBT = 0.5
+
 
 class _GaussianBase(BaseHMM):
     min_covar: float
@@ -45,7 +47,7 @@ class _GaussianBase(BaseHMM):
     def _guess_mixture(
         self, sample: Sample, mixtures: int, rule: CovarianceRule, rng: np.random.Generator, thorough: bool
     ) -> GaussianMixture:
-        """Give each frame to one component, and fit each to its own frames and one frame's worth of all."""
+        """Give each frame to one component, and fit each to its own frames and a little of all."""
         states, frames, points = self.n_components, sample.filled, sample.standardised(sample.filled)
         if hasattr(self, "means_"):
             given = checked_array("means_", np.reshape(self.means_, (-1, frames.shape[1])), (states * mixtures, None))
@@ -55,13 +57,16 @@ class _GaussianBase(BaseHMM):
             for state in np.unique(labels) if mixtures > 1 else ():
                 own = points[labels == state]
                 components[labels == state] += nearest(own, kmeans(own, mixtures, rng))
-        centred = frames - frames[0]
+        centred, means, scatters = frames - frames[0], [], []
         overall = np.atleast_2d(np.cov(centred.T, bias=True))
-        means, scatters, sizes = [], [], np.bincount(components, minlength=states * mixtures).reshape(states, -1) + 1.0
-        for component in range(states * mixtures):
+        counts = np.bincount(components, minlength=states * mixtures)
+        # k-means can be wrong where hints are not, so its clusters start broader.
+        borrowed = 1 + _CLUSTER_DOUBT * np.bincount(components, sample.hints < 0, len(counts))
+        for component, extra in enumerate(borrowed):
             own = centred[components == component]
             means.append(own.mean(axis=0) if len(own) else centred[rng.integers(len(centred))])
-            scatters.append((own - means[-1]).T @ (own - means[-1]) + overall)
+            scatters.append((own - means[-1]).T @ (own - means[-1]) + extra * overall)
+        sizes = (counts + borrowed).reshape(states, mixtures)
         scatter = np.reshape(scatters, (states, mixtures, *overall.shape))
         scatter = scatter if self._is_full else np.diagonal(scatter, axis1=2, axis2=3)
         covariances = rule.estimate(np.ones(scatter.shape), scatter, sizes)

@@ -156,6 +156,16 @@ def smooth(
     return summed
 
 
+@kernel
+def add_counts(matrices: Floats, flows: Floats, counts: Floats) -> None:
+    """Add the transition counts, and then the start counts, that `smooth` left in `flows`."""
+    states = counts.shape[1]
+    for j in range(states):
+        counts[states, j] += flows[WIDTH, j]
+        for i in range(states):
+            counts[i, j] += flows[i, j] * matrices[0, i, j]
+
+
 @inline
 def _better(left: tuple[Lanes, Lanes], right: tuple[Lanes, Lanes]) -> tuple[Lanes, Lanes]:
     return maximum(left[0], right[0]), where(left[0] > right[0], left[1], right[1])

@@ -10,7 +10,7 @@ from earmark.hmm.kernels.lanes import peek
 @inline
 def _pick(cumulative: Floats, row: int, uniform: float) -> int:
     """The first place in a row whose sum passes `uniform`: a binary search with no branch to mispredict."""
-    size = cumulative.shape[1]
+    size: int = cumulative.shape[1]
     start = found = row * size
     while size > 1:
         half = size >> 1

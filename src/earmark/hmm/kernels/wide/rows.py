@@ -5,7 +5,8 @@ A vector of zeros lies on each side of it, so that a shifted load may overhang.
 
 `arcs` is a matrix as `earmark.hmm.arcs` lays it out. Each block of eight outputs owns the terms from
 `firsts[block]` to `firsts[block + 1]`. A term multiplies eight weights by the one input at its source
-or, in the form `SHIFTED`, by the eight inputs from there on. In the form `DENSE`, every block has every source.
+or, in the form `SHIFTED`, by the eight inputs from there on. In the form `DENSE`, every block has every source,
+padded to an even number.
 """
 
 import math
@@ -71,17 +72,18 @@ def _sum_of_products(arcs: Arcs, state: int, work: Floats, row: int) -> Lanes:
 
 
 @inline
-def _multiply_four_blocks(arcs: Arcs, state: int, work: Floats, row: int, target: int) -> None:
+def _multiply_four_blocks(arcs: Arcs, state: int, work: Floats, row: int, target: int, back: bool) -> None:
     """Four blocks of a dense matrix share each load of an input."""
     weights, (first, stop) = arcs[2], terms_of(arcs, state)
     block = (stop - first) * WIDTH
     a = b = c = d = splat(0.0)
-    for source in range(stop - first):
-        value, at = peek(work, row + source), (first + source) * WIDTH
-        a += value * load(weights, at)
-        b += value * load(weights, at + block)
-        c += value * load(weights, at + 2 * block)
-        d += value * load(weights, at + 3 * block)
+    for step in range(0, stop - first, 2):
+        source = stop - first - 2 - step if back else step
+        x, y, at = peek(work, row + source), peek(work, row + source + 1), (first + source) * WIDTH
+        a += x * load(weights, at) + y * load(weights, at + WIDTH)
+        b += x * load(weights, at + block) + y * load(weights, at + block + WIDTH)
+        c += x * load(weights, at + 2 * block) + y * load(weights, at + 2 * block + WIDTH)
+        d += x * load(weights, at + 3 * block) + y * load(weights, at + 3 * block + WIDTH)
     store(work, target + state, a)
     store(work, target + state + WIDTH, b)
     store(work, target + state + 2 * WIDTH, c)
@@ -91,11 +93,11 @@ def _multiply_four_blocks(arcs: Arcs, state: int, work: Floats, row: int, target
 @inline
 def multiply(arcs: Arcs, work: Floats, row: int, target: int, t: int) -> None:
     """Write `row @ matrix` to the row `target`, for frame `t`."""
-    width = width_of(arcs)
+    width, back = width_of(arcs), t & 1 == 1
     in_fours = width - width % (4 * WIDTH) if arcs[4] == DENSE else 0
     for step in range(0, in_fours, 4 * WIDTH):
         # Going back on odd frames meets the end of a large matrix while it is still in cache.
-        _multiply_four_blocks(arcs, in_fours - 4 * WIDTH - step if t & 1 else step, work, row, target)
+        _multiply_four_blocks(arcs, in_fours - 4 * WIDTH - step if back else step, work, row, target, back)
     for i in range(in_fours, width, WIDTH):
         store(work, target + i, _sum_of_products(arcs, i, work, row))
 

@@ -1,0 +1,46 @@
+import logging
+import shutil
+import sys
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import earmark
+from earmark import cli, parallel
+from earmark.cli.demo import CORPUS
+
+settings.register_profile(
+    "quick", max_examples=20, deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def _default_threads():
+    yield
+    parallel.set_threads(None)
+
+
+@pytest.fixture(scope="session")
+def discrete():
+    return earmark.train(CORPUS / "train", "discrete")
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    """A copy of the demo's training takes, free to spoil."""
+    return shutil.copytree(CORPUS / "train", tmp_path / "words")
+
+
+@pytest.fixture
+def run(capsys, monkeypatch):
+    """Run the command in this process; return its exit status, standard output and standard error."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["earmark", *map(str, arguments)])
+        monkeypatch.setattr(logging.getLogger("earmark"), "handlers", [])
+        with pytest.raises(SystemExit) as stop:
+            cli.main()
+        return stop.value.code, *capsys.readouterr()
+
+    return run

@@ -1,0 +1,153 @@
+"""What must hold for every emission family."""
+
+import copy
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import logsumexp
+
+from earmark import hmm
+
+from . import naive
+
+seeds = st.integers(0, 2**32).map(np.random.default_rng)
+topologies = st.sampled_from(["full", "chain", "sparse"])
+sizes = st.sampled_from([1, 2, 4, 5, 8, 9, 19])
+pytestmark = pytest.mark.parametrize("family", naive.FAMILIES)
+
+
+def draw(model, rng, longest=40, count=4, gaps=False):
+    sequences = [model.sample(rng.integers(1, longest + 1), rng)[0] for _ in range(count)]
+    if gaps:
+        columns = 1 if isinstance(model, hmm.MultinomialHMM) else sequences[0].shape[1]
+        sequences = [np.where(rng.random((len(X), columns)) < 0.25, np.nan, X) for X in sequences]
+    return sequences
+
+
+@given(rng=seeds, states=st.integers(1, 4), topology=topologies, gaps=st.booleans(), must_end=st.booleans())
+def test_agrees_with_path_enumeration(family, rng, states, topology, gaps, must_end):
+    model = naive.random_model(family, states, rng, topology)
+    [X] = draw(model, rng, longest=5, count=1, gaps=gaps)
+    model.end_states = [-1] if must_end else None
+    paths, joint = naive.enumerate_paths(model, X)
+    assert model.score(X) == pytest.approx(logsumexp(joint), abs=1e-10)
+    best, path = model.decode(X)
+    assert best == pytest.approx(joint.max(), abs=1e-10)
+    if best > -np.inf:
+        assert joint[(paths == path).all(axis=1)] == pytest.approx([best], abs=1e-10)
+        assert_allclose(model.predict_proba(X), naive.posteriors_of(paths, joint, states), atol=1e-11)
+
+
+@given(rng=seeds, states=sizes, topology=topologies, spread=st.sampled_from([1.0, 100.0]))
+def test_posteriors_sum_to_one(family, rng, states, topology, spread):
+    model = naive.random_model(family, states, rng, topology, spread)
+    backwards = [X[::-1] for X in draw(model, rng, gaps=True)]
+    assert_allclose(model.predict_proba(backwards).sum(axis=1), 1, atol=1e-12)
+    assert_allclose(model.filter(backwards).sum(axis=1), 1, atol=1e-12)
+
+
+@given(rng=seeds, states=sizes, topology=topologies, gaps=st.booleans(), viterbi=st.booleans(), priors=st.booleans())
+def test_training_never_lowers_its_objective_and_keeps_zeros(family, rng, states, topology, gaps, viterbi, priors):
+    X = draw(naive.random_model(family, 3, rng), rng, count=6, gaps=gaps)
+    training = "viterbi" if viterbi else "baum-welch"
+    model = naive.random_model(family, states, rng, topology, n_iter=8, tol=-np.inf, training=training)
+    if priors:
+        strengths = {"startprob_prior": 2, "transmat_prior": 1.5, "emissionprob_prior": 2, "weights_prior": 3}
+        strengths |= {"means_weight": 2, "means_prior": 1, "covars_weight": 5, "lambdas_prior": 2, "lambdas_weight": 1}
+        strengths["covars_prior"] = np.eye(3) if family.endswith(("full", "tied")) else 0.5
+        model.set_params(**{name: value for name, value in strengths.items() if name in model.get_params()})
+    forbidden = model.transmat_ == 0
+    objective = np.array(model.fit(X, weights=rng.uniform(0.5, 2, len(X))).monitor_.objective)
+    assert len(objective) == 8
+    assert (np.diff(objective) > -1e-7 * (1 + abs(objective[1:]))).all()
+    assert not model.transmat_[forbidden].any()
+    assert all(np.isfinite(value).all() for value in naive.parameters(model).values())
+    assert_allclose(model.transmat_.sum(axis=1), 1)
+
+
+def permuted(model, order):
+    other = copy.deepcopy(model)
+    for name, value in naive.parameters(model).items():
+        setattr(other, name, value[order][:, order] if name == "transmat_" else value[order])
+    return other
+
+
+@given(rng=seeds, states=sizes, topology=topologies)
+def test_permuting_states_changes_nothing(family, rng, states, topology):
+    model = naive.random_model(family, states, rng, topology, n_iter=1)
+    X, order = draw(model, rng, longest=100), rng.permutation(states)
+    other = permuted(model, order)
+    assert other.score(X) == pytest.approx(model.score(X), rel=1e-12)
+    assert other.decode(X)[0] == pytest.approx(model.decode(X)[0], rel=1e-12)
+    assert_allclose(other.predict_proba(X), model.predict_proba(X)[:, order], atol=1e-11)
+    naive.assert_same_parameters(other.fit(X), permuted(model.fit(X), order))
+
+
+@given(rng=seeds, states=sizes, topology=topologies, must_end=st.booleans())
+def test_threads_and_chunks_change_nothing(family, rng, states, topology, must_end):
+    model = naive.random_model(family, states, rng, topology, n_iter=1)
+    X = draw(model, rng, longest=150, count=5, gaps=True)
+    model.end_states = (
+        np.flatnonzero(model.filter(X)[np.cumsum([len(x) for x in X]) - 1].max(0) > 0.2 / states).tolist()
+        if must_end
+        else None
+    )
+
+    def answers(threads, chunk):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr("earmark.hmm.model.CHUNK_NUMBERS", chunk)
+            patch.setattr("earmark.hmm.inputs._COPY_UP_TO", chunk)
+            hmm.set_threads(threads)
+            own = copy.deepcopy(model)
+            found = [own.score_sequences(X), own.predict_proba(X), own.decode(X)[0], own.filter(X)]
+            return found + list(naive.parameters(own.fit(X)).values())
+
+    for whole, chunked, threaded in zip(answers(1, 1 << 20), answers(1, 1), answers(3, 1), strict=True):
+        assert_allclose(chunked, whole, rtol=1e-8, atol=1e-8)
+        assert_array_equal(threaded, chunked)
+
+
+@given(rng=seeds, states=sizes)
+def test_a_weight_is_a_number_of_repeats(family, rng, states):
+    model = naive.random_model(family, states, rng, n_iter=1, training=rng.choice(["baum-welch", "viterbi"]).item())
+    X = draw(model, rng, longest=100, count=3)
+    repeated = copy.deepcopy(model).fit([X[0], X[0], X[2]])
+    naive.assert_same_parameters(model.fit(X, weights=[2, 0, 1]), repeated, 1e-6)
+
+
+@given(rng=seeds, states=sizes, topology=topologies)
+def test_online_filtering_is_the_posterior_of_the_frames_so_far(family, rng, states, topology):
+    model = naive.random_model(family, states, rng, topology, spread=20.0)
+    X = model.sample(30, rng)[0][::-1]
+    follower = model.online_filter()
+    pushed = np.concatenate([follower.push(part) for part in np.split(X, np.sort(rng.integers(31, size=5)))])
+    assert_allclose(pushed, [model.predict_proba(X[: t + 1])[-1] for t in range(30)], atol=1e-9)
+    assert_allclose(pushed, model.filter(X), atol=1e-9)
+    assert follower.log_likelihood == pytest.approx(model.score(X), rel=1e-11)
+    unseen = np.vstack([X, np.full((3, X.shape[1]), np.nan)])
+    assert_allclose(model.forecast(X, 3), model.predict_proba(unseen)[-3:], atol=1e-9)
+
+
+def test_training_on_its_own_samples_and_states_recovers_a_model(family):
+    rng = np.random.default_rng(0)
+    model = naive.random_model(family, 3, rng, spread=4.0, n_iter=1)
+    X, states = model.sample(100, rng, n_sequences=2000)
+    naive.assert_same_parameters(copy.deepcopy(model).fit(X, [100] * 2000, states=states), model, 0.06)
+
+
+def test_the_same_random_state_gives_the_same_fit_and_saving_keeps_it(family, tmp_path):
+    rng = np.random.default_rng(0)
+    model = naive.random_model(family, 3, rng)
+    X, settings = (
+        draw(model, rng, longest=200),
+        model.get_params() | {"init_params": None, "random_state": 5, "n_init": 2},
+    )
+    fitted = type(model)(**settings).fit(X)
+    fitted.save(tmp_path / "model")
+    for other in type(model)(**settings).fit(X), copy.deepcopy(fitted).fit(X), hmm.load(tmp_path / "model"):
+        naive.assert_same_parameters(other, fitted, 0)
+        assert other.bic(X) == fitted.bic(X)
+        assert other.get_params() == fitted.get_params()

@@ -1,0 +1,60 @@
+import os
+
+import numpy as np
+import pytest
+
+import earmark
+from earmark.archive import Format
+from earmark.cli.demo import CORPUS
+from earmark.speech.recognizer import MODEL_FORMAT
+
+TAKE = CORPUS / "test" / "stop" / "m4_0.ogg"
+
+
+@pytest.fixture
+def saved(discrete, tmp_path):
+    discrete.save(path := tmp_path / "words.earmark")
+    return path
+
+
+def test_a_loaded_model_gives_the_same_answers(discrete, saved):
+    assert earmark.load(saved).recognize(TAKE) == discrete.recognize(TAKE)
+
+
+def test_any_damage_is_refused_or_harmless(discrete, saved):
+    content, rng, refusals = saved.read_bytes(), np.random.default_rng(0), 0
+    for place in rng.integers(len(content), size=150):
+        saved.write_bytes(content[:place] + bytes([content[place] ^ 0x55]) + content[place + 1 :] * (place % 4 > 0))
+        try:
+            assert earmark.load(saved).recognize(TAKE) == discrete.recognize(TAKE)
+        except earmark.EarmarkError as error:
+            refusals += str(error).startswith(str(saved))
+    assert refusals > 100
+
+
+def test_wrong_shapes_and_values_never_reach_a_kernel(saved):
+    with MODEL_FORMAT.open(saved) as (header, arrays):
+        pass
+    for name, array in arrays.items():
+        for spoiled in np.full(array.shape, np.nan), np.atleast_1d(array)[..., :-1], array[None]:
+            saved.write_bytes(MODEL_FORMAT.pack(header, arrays | {name: spoiled}))
+            with pytest.raises(earmark.EarmarkError, match="damaged"):
+                earmark.load(saved)
+
+
+def test_a_newer_format_asks_for_an_upgrade(saved):
+    saved.write_bytes(Format(MODEL_FORMAT.name, MODEL_FORMAT.version + 1).pack({}, {}))
+    with pytest.raises(earmark.EarmarkError, match="Upgrade earmark"):
+        earmark.load(saved)
+
+
+@pytest.mark.parametrize("failure", [OSError(28, "No space left on device"), KeyboardInterrupt()])
+def test_a_failed_save_leaves_the_old_model_whole(discrete, saved, monkeypatch, failure):
+    def fail(_):
+        raise failure
+
+    saved.write_bytes(b"the old model")
+    monkeypatch.setattr(os, "fsync", fail)
+    with pytest.raises((earmark.EarmarkError, KeyboardInterrupt)):
+        discrete.save(saved)
+    assert [path.read_bytes() for path in saved.parent.iterdir()] == [b"the old model"]
