@@ -42,7 +42,7 @@ def _pool(threads: int, process: int) -> ThreadPoolExecutor:
 
 
 class _BlasLimit:
-    """Keeps BLAS to one thread while any map is running: its own threads would spin against the pool's."""
+    """Keeps BLAS to one thread. Its own threads would spin against the pool's, and change its rounding."""
 
     def __init__(self) -> None:
         self._lock, self._holders = threading.RLock(), 0
@@ -51,20 +51,20 @@ class _BlasLimit:
     def _libraries(self) -> ThreadpoolController:
         return ThreadpoolController()
 
-    def hold(self) -> None:
+    def __enter__(self) -> None:
         with self._lock:
             if not self._holders:
                 self._limit = self._libraries.limit(limits=1, user_api="blas")
             self._holders += 1
 
-    def release(self) -> None:
+    def __exit__(self, *_: object) -> None:
         with self._lock:
             self._holders -= 1
             if not self._holders:
                 self._limit.restore_original_limits()
 
 
-_blas_limit = _BlasLimit()
+one_blas_thread = _BlasLimit()
 
 
 def ordered_map(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
@@ -77,15 +77,14 @@ def ordered_map(function: Callable[[Item], Result], items: Sequence[Item]) -> It
 def _pooled_map(function: Callable[[Item], Result], items: Sequence[Item], threads: int) -> Iterator[Result]:
     pool = _pool(threads, os.getpid())
     pending: deque[Future[Result]] = deque()
-    _blas_limit.hold()
     try:
-        for item in items:
-            pending.append(pool.submit(function, item))
-            if len(pending) >= _QUEUED_PER_THREAD * threads:
+        with one_blas_thread:
+            for item in items:
+                pending.append(pool.submit(function, item))
+                if len(pending) >= _QUEUED_PER_THREAD * threads:
+                    yield pending.popleft().result()
+            while pending:
                 yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
     finally:
         for future in pending:
             future.cancel()
-        _blas_limit.release()

@@ -23,7 +23,7 @@ def test_a_loaded_model_gives_the_same_answers(discrete, saved):
 
 def test_any_damage_is_refused_or_harmless(discrete, saved):
     content, rng, refusals = saved.read_bytes(), np.random.default_rng(0), 0
-    for place in rng.integers(len(content), size=150):
+    for place in rng.integers(len(content), size=150).tolist():
         saved.write_bytes(content[:place] + bytes([content[place] ^ 0x55]) + content[place + 1 :] * (place % 4 > 0))
         try:
             assert earmark.load(saved).recognize(TAKE) == discrete.recognize(TAKE)

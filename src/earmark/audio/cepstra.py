@@ -14,7 +14,7 @@ COEFFICIENTS = 13
 def _cosines(bands: int) -> Singles:
     """The orthonormal DCT-II."""
     basis = np.cos(np.pi / bands * np.outer(np.arange(bands) + 0.5, np.arange(COEFFICIENTS)))
-    return (basis / np.linalg.norm(basis, axis=0)).astype(np.float32)
+    return np.asarray(basis / np.linalg.norm(basis, axis=0), np.float32)
 
 
 def mfcc(powers: Singles) -> Singles:

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import scipy.fft
 
-from earmark.arrays import Floats, Singles
+from earmark.arrays import Array, Floats, Singles
 from earmark.audio.sound import RATE
 from earmark.compiler import kernel
 
@@ -18,7 +18,7 @@ _WINDOW = np.hanning(FRAME).astype(np.float32)
 _BLOCK = 256  # frames whose spectra stay in cache together
 
 
-def mel(hertz: Floats | float) -> Floats:
+def mel(hertz: Array | float) -> Floats:
     return np.asarray(1127 * np.log1p(np.divide(hertz, 700)))
 
 

@@ -38,7 +38,7 @@ class Chain:
     def __post_init__(self) -> None:
         # The forms in which the kernels take a chain. It is never changed after this.
         self.ends, self.matrices = np.empty((2, padded(len(self.start)))), np.empty((3, WIDTH, WIDTH))
-        may_end = np.empty(0) if self.may_end is None else 1.0 * self.may_end
+        may_end = np.empty(0) if self.may_end is None else self.may_end.astype(np.float64)
         least = tables.lay_out_chain(self.start, may_end, self.transitions, self.ends, self.matrices)
         self.faint_threshold = FLOOR / least
 

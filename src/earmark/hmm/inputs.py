@@ -88,7 +88,7 @@ def _numbers(values: Any, name: str) -> Array:
     """An array of numbers in which NaN stands for whatever was missing."""
     try:
         if isinstance(values, np.ma.MaskedArray):
-            values = values.astype(np.float64).filled(np.nan)
+            values = np.ma.filled(values.astype(np.float64), np.nan)
         array = np.asarray(values)
         if array.dtype.kind in "iuf":
             return array

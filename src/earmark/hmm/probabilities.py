@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from earmark.arrays import Bools, Floats
+from earmark.arrays import Array, Bools, Floats
 from earmark.hmm.kernels import tables
 
 _SUM_TOLERANCE = 1e-5
 
 
-def place(name: str, wrong: Bools) -> str:
+def place(name: str, wrong: Bools | np.bool_) -> str:
     """`name[i, j]` for the first place that is `wrong`."""
     return f"{name}[{', '.join(map(str, np.argwhere(wrong)[0]))}]" if wrong.ndim else name
 
@@ -44,7 +44,7 @@ def logarithm(values: Floats) -> Floats:
     return np.log(values, out=np.full(values.shape, -np.inf), where=values > 0)
 
 
-def normalised(weights: Floats) -> Floats:
+def normalised(weights: Array) -> Floats:
     rows: Floats = weights / weights.sum(axis=-1, keepdims=True)
     return rows
 
@@ -65,7 +65,7 @@ def log_dirichlet(probabilities: Floats, pseudo_counts: Floats | float) -> float
 
 def free_in_rows(probabilities: Floats) -> int:
     """The number of free parameters: zeros are structure, and each row's sum is fixed."""
-    return int(np.count_nonzero(probabilities)) - probabilities.size // probabilities.shape[-1]
+    return int(np.count_nonzero(probabilities) - probabilities.size // probabilities.shape[-1])
 
 
 def cumulative(probabilities: Floats) -> Floats:

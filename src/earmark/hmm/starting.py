@@ -34,7 +34,7 @@ def first_start(allowed: Bools) -> Floats:
     """Uniform or, where no move leads back, over the states that nothing leads to."""
     if np.tril(allowed, -1).any():
         return np.full(len(allowed), 1 / len(allowed))
-    return normalised(1.0 * ~np.triu(allowed, 1).any(axis=0))
+    return normalised(np.triu(allowed, 1).sum(axis=0) == 0)
 
 
 def windows_of(sequences: Sequences) -> list[Chunk]:
@@ -53,7 +53,7 @@ def _spread_out(candidates: int) -> Ints:
     if candidates <= _SAMPLE_FRAMES:
         return np.arange(candidates)
     steps = np.arange(_SAMPLE_FRAMES)
-    return ((steps + np.modf(steps * 0.6180339887)[0]) * (candidates / _SAMPLE_FRAMES)).astype(np.int64)
+    return np.asarray((steps + np.modf(steps * 0.6180339887)[0]) * (candidates / _SAMPLE_FRAMES), np.int64)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Baum-Welch and Viterbi training."""
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial, reduce
 from operator import add
@@ -10,6 +10,7 @@ import numpy as np
 
 from earmark.arrays import Floats
 from earmark.hmm import trellis
+from earmark.hmm.arcs import padded
 from earmark.hmm.inference import require_possible
 from earmark.hmm.model import Model
 from earmark.hmm.sequences import Chunk, Sequences
@@ -76,21 +77,14 @@ def _gather(model: Model, chunk: Chunk, occupancy: Floats) -> Floats:
         own = occupancy[window.start - chunk.start : window.stop - chunk.start]
         return model.emission.observed_statistics(window.frames(), own)
 
-    return _sum(ordered_map(gather, model.windows(chunk)))
-
-
-def _sum(parts: Iterable[Floats]) -> Floats:
-    return reduce(add, parts)
+    return reduce(add, ordered_map(gather, model.windows(chunk)))
 
 
 def expect_all_paths(model: Model, chunk: Chunk) -> Statistics:
     """Baum-Welch's E-step."""
     evidence, states = model.evidence(chunk), len(model.chain.start)
     scores, moves, by_row = np.empty(chunk.last - chunk.first), np.zeros((states + 1, states)), evidence.peaks is None
-    if by_row:
-        occupancy = np.zeros((len(evidence.logs), model.chain.ends.shape[1]))
-    else:
-        occupancy = np.zeros(evidence.logs.shape)
+    occupancy = np.zeros((len(evidence.logs), padded(states) if by_row else states))
     total = trellis.smooth(model.chain, evidence, chunk.bounds(), scores, occupancy, by_row, _weights(chunk), moves)
     total = _weighted_total(chunk, scores, total)
     return Statistics(total, moves, occupancy[:-1, :states].T if by_row else _gather(model, chunk, occupancy))

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from earmark.parallel import one_blas_thread
 from earmark.progress import Progress, quietly
 from earmark.speech.corpus import Corpus
 from earmark.speech.hearing import Heard, hear
@@ -19,7 +20,8 @@ def train(corpus: Corpus, recipe: str | None = None, *, progress: Progress = qui
     Every unreadable file is named in one `EarmarkError`, before training starts.
     """
     chosen = make_recipe(recipe, options)
-    return learn(hear(corpus, chosen, progress), chosen, progress)
+    with one_blas_thread:
+        return learn(hear(corpus, chosen, progress), chosen, progress)
 
 
 def learn(heard: Heard, recipe: Recipe, progress: Progress = quietly) -> Recognizer:

@@ -16,7 +16,7 @@ def real_frames(frames: Array) -> tuple[Floats, Bools | None]:
         return floats, None
     if (infinite := np.isinf(floats).any(axis=1)).any():
         raise FrameError(int(infinite.argmax()), "holds infinity; mark a missing value with NaN")
-    return floats, ~np.isnan(floats).all(axis=1)
+    return floats, np.isfinite(floats).sum(axis=1) > 0
 
 
 class Emission(ABC):

@@ -52,7 +52,7 @@ class Poisson(Emission):
         return log_dirichlet(self.rates, self.prior_counts) - float((self.prior_frames * self.rates).sum())
 
     def numbers_per_frame(self, states: int) -> int:
-        return 2 * (states + self.rates.shape[1])
+        return 2 * (states + len(self.rates[0]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,4 +84,4 @@ class Multinomial(ProbabilityRows):
         return rng.multinomial(trials, normalised(self.probabilities)[states])
 
     def numbers_per_frame(self, states: int) -> int:
-        return 2 * states + self.probabilities.shape[1]
+        return 2 * states + len(self.probabilities[0])

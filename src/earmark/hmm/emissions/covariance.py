@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from earmark.arrays import Floats
+from earmark.arrays import Array, Floats
 from earmark.hmm.kernels.tables import NEGLIGIBLE_COUNT
 from earmark.hmm.probabilities import place
 
@@ -36,8 +36,8 @@ def check_covariances(covariances: Floats, full: bool) -> Floats:
     if full:
         deviations = np.sqrt(variances)
         correlations = covariances / deviations[..., :, None] / deviations[..., None, :]
-        if (wrong := (abs(correlations - correlations.mT) > 1e-6).any(axis=(-2, -1))).any():
-            raise ValueError(f"{place('covars_', wrong)} must be symmetric.")
+        if (lopsided := (abs(correlations - correlations.mT) > 1e-6).any(axis=(-2, -1))).any():
+            raise ValueError(f"{place('covars_', lopsided)} must be symmetric.")
         if (wrong := np.linalg.eigvalsh(correlations)[..., 0] <= 1e-15).any():
             raise ValueError(f"{place('covars_', wrong)} must be positive-definite.")
     return covariances
@@ -67,7 +67,7 @@ class CovarianceRule:
     def _axis(self) -> tuple[int, ...]:
         return () if self.tie is None else (("states", "mixtures", "features").index(self.tie),)
 
-    def estimate(self, old: Floats, scatter: Floats, counts: Floats) -> Floats:
+    def estimate(self, old: Floats, scatter: Floats, counts: Array) -> Floats:
         """The most probable covariances that respect the tie and the floor. With no data, `old` stays."""
         frames = np.broadcast_to(counts.reshape(*counts.shape, *[1] * (old.ndim - 2)) + self.prior_frames, old.shape)
         scatter, frames = (part.sum(self._axis, keepdims=True) for part in (scatter + self.prior_scatter, frames))

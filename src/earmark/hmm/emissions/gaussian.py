@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import add
 from typing import Self
 
 import numpy as np
@@ -52,7 +53,7 @@ class GaussianMixture(Emission):
     def statistics(self, frames: Floats, occupancy: Floats) -> Floats:
         """For each component, flattened: its weight, and the first and second moments about its present mean."""
         if np.isnan(frames.sum()):
-            return np.sum([self._with_gaps(seen, part, occupancy[rows]) for rows, seen, part in _by_pattern(frames)], 0)
+            return reduce(add, (self._with_gaps(seen, part, occupancy[at]) for at, seen, part in _by_pattern(frames)))
         features = self.means.shape[-1]
         seconds = features * (features + 1) // 2 if self.is_full else features
         lanes = aligned_zeros(self.weights.size, 1 + features + seconds, WIDTH)
@@ -99,7 +100,7 @@ class GaussianMixture(Emission):
         return log_dirichlet(self.weights, self.weight_pseudo_counts) + self.rule.log_prior(self.covariances, scatter)
 
     def numbers_per_frame(self, states: int) -> int:
-        return 2 * self.weights.size + self.means.shape[-1]
+        return 2 * self.weights.size + len(self.means[0, 0])
 
     def _outer(self, left: Floats, right: Floats) -> Floats:
         return left[..., :, None] * right[..., None, :] if self.is_full else left * right

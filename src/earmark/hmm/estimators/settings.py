@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Sequence
-from functools import cache
 from typing import Any, Literal, Self, TypeAlias, TypedDict
 
 import numpy as np
@@ -28,10 +27,9 @@ _EXTRAS: Extras = {"topology": "full", "skips": 0, "end_states": None, "n_init":
 
 def generator(seed: Seed) -> np.random.Generator:
     """None draws from NumPy's global stream, which `np.random.seed` controls, as in hmmlearn."""
-    return np.random.default_rng(np.random.get_bit_generator() if seed is None else seed)
+    return np.random.default_rng(np.random.get_bit_generator() if seed is None else seed)  # type: ignore[attr-defined, unused-ignore]
 
 
-@cache
 def _defaults(estimator: type) -> dict[str, Any]:
     arguments = inspect.signature(estimator).parameters.values()
     return {each.name: each.default for each in arguments if each.kind != each.VAR_KEYWORD} | dict(_EXTRAS)

@@ -17,8 +17,9 @@ class Take:
 
 
 def word_key(word: str) -> str:
-    """Equal for spellings that differ only in letter case, spacing or Unicode composition."""
-    return _tidy(word).lower()
+    """Equal for spellings that differ only in letter case, spacing, Unicode form or a final full stop."""
+    key = unicodedata.normalize("NFKC", _tidy(word)).lower()
+    return key.rstrip(".。") or key
 
 
 def _tidy(word: str) -> str:
@@ -30,7 +31,7 @@ def unified(takes: Iterable[Take]) -> list[Take]:
     takes, spellings = list(takes), dict[str, str]()
     counts = Counter(_tidy(take.word) for take in takes)
     for spelling in sorted(counts, key=lambda word: (counts[word], word)):  # the commonest comes last, and wins
-        spellings[spelling.lower()] = spelling
+        spellings[word_key(spelling)] = spelling
     by_path, problems = dict[Path, Take](), []
     for take in takes:
         take = replace(take, word=spellings[word_key(take.word)], speaker=take.speaker and word_key(take.speaker))

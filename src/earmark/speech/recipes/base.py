@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
+import numpy as np
+
 from earmark.arrays import Array, Floats, Ints, Singles
 from earmark.audio.sound import Sound
 from earmark.progress import Progress
@@ -29,6 +31,9 @@ class Lesson:
     @property
     def word_count(self) -> int:
         return int(self.labels.max()) + 1
+
+    def takes_of(self, word: int) -> list[Clip]:
+        return [self.clips[take] for take in np.flatnonzero(self.labels == word).tolist()]
 
     def select(self, chosen: Array) -> "Lesson":
         """The part where the mask `chosen` is true."""

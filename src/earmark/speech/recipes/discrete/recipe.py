@@ -44,5 +44,5 @@ class DiscreteRecipe(Recipe):
     def _states_for(self, lesson: Lesson, word: int) -> int:
         if self.states != "auto":
             return self.states
-        length = np.median([len(lesson.clips[take].frames) for take in np.flatnonzero(lesson.labels == word)])
+        length = np.median([len(clip.frames) for clip in lesson.takes_of(word)])
         return int(np.clip(round(length / _FRAMES_PER_STATE), _FEWEST_AUTO_STATES, MOST_STATES))

@@ -21,8 +21,7 @@ class Material:
 
     @staticmethod
     def of(lesson: Lesson, most_states: int) -> "Material":
-        words = [np.flatnonzero(lesson.labels == word) for word in range(lesson.word_count)]
-        return Material([at_least([lesson.clips[take] for take in takes], most_states) for takes in words])
+        return Material([at_least(lesson.takes_of(word), most_states) for word in range(lesson.word_count)])
 
     def symbols(self, codebook: Codebook, word: int) -> Sequences:
         return replace(self.takes[word], frames=codebook.symbols(self.takes[word].frames[:]))
