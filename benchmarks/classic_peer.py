@@ -16,8 +16,10 @@ from sklearn.cluster import KMeans
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 
-def features(path, states=20):
+def features(path, states=20, noise_db=None):
     samples, rate = librosa.load(path, sr=16_000)
+    if noise_db is not None:
+        samples = samples + np.random.default_rng(0).normal(0, samples.std() * 10 ** (-noise_db / 20), len(samples))
     samples = librosa.effects.trim(samples, top_db=30, frame_length=400, hop_length=160)[0]
     samples = librosa.effects.preemphasis(samples)
     mel = librosa.feature.melspectrogram(y=samples, sr=rate, n_fft=512, win_length=400, hop_length=160, n_mels=30)

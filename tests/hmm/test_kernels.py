@@ -31,7 +31,7 @@ class GivenScores(Emission):
 @settings(max_examples=400)
 @given(
     seed=st.integers(0, 2**32),
-    states=st.sampled_from([2, 3, 5, 8, 9, 16, 23, 33, 71]),
+    states=st.sampled_from([2, 3, 5, 8, 9, 16, 23, 33, 83]),
     topology=st.sampled_from(["full", "chain", "sparse"]),
     spread=st.sampled_from([1, 30, 300, 3000]),
     least_move=st.sampled_from([0, -100, -320]),

@@ -8,7 +8,9 @@ from earmark.speech.evaluation import Trial
 
 
 def evaluation(outcomes):
-    trials = [Trial(Take(Path(), "on", speaker), Recognition(heard, heard, 1, None, {})) for speaker, heard in outcomes]
+    trials = [
+        Trial(Take(Path(), "on", speaker), Recognition(heard, heard, 1, None, {}), None) for speaker, heard in outcomes
+    ]
     return Evaluation(("off", "on"), trials)
 
 

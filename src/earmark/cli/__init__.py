@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from earmark.cli import demo, evaluate, info, recognize, train
+from earmark.cli import demo, evaluate, info, recognize, study, train
 from earmark.errors import EarmarkError
 
 app = typer.Typer(
@@ -18,6 +18,7 @@ app = typer.Typer(
 )
 for command in demo.demo, train.train, recognize.recognize, evaluate.evaluate, info.info:
     app.command()(command)
+app.add_typer(study.app, name="study")
 
 
 def _show_version(wanted: bool) -> None:

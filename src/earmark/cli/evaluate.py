@@ -23,18 +23,29 @@ def evaluate(
     symbols: options.Symbols = None,
     seed: options.Seed = 0,
     json: options.Json = False,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE.html", help="Also write a report, which holds the worst recordings.")
+    ] = None,
 ) -> None:
     """Measure a model on labelled recordings, or cross-validate a corpus."""
     if len(paths) != (2 if folds is None else 1):
         raise typer.BadParameter("Give a MODEL and a CORPUS, or a CORPUS and --folds K.")
     if folds is None and (recipe or states or symbols):
         raise typer.BadParameter("--recipe, --states and --symbols go with --folds: a model has its own.")
+    if report:
+        options.check_report(report)
     with progress_bar() as progress:
         if folds is None:
             result = earmark.evaluate(earmark.load(paths[0]), paths[1], progress=progress)
         else:
             chosen: dict[str, Any] = {"states": options.number_or_word(states), "symbols": symbols, "seed": seed}
             result = earmark.cross_validate(paths[0], folds, recipe, progress=progress, **chosen)
+        if report:
+            from earmark.report.evaluation import evaluation_report
+            from earmark.studies.diagnosis import diagnose
+
+            written = evaluation_report(diagnose(result, seed=seed, progress=progress)).write(report)
+            print(f"Wrote {', '.join(map(str, written))}.", file=sys.stderr)
     if json:
         print_json(_as_json(result))
     else:

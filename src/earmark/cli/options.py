@@ -1,9 +1,12 @@
 """Arguments that several commands share."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from earmark.errors import EarmarkError
 
 CORPUS_HELP = "A folder with a subfolder for each word, a folder of WORD_anything.wav, or a CSV of path,word[,speaker]."
 
@@ -20,3 +23,25 @@ Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same res
 
 def number_or_word(text: str | None) -> int | str | None:
     return int(text) if text and text.isdecimal() else text and text.lower()
+
+
+def size(text: str) -> int:
+    if not (match := re.fullmatch(r"(\d+(?:\.\d+)?) *(?:([km])(i?))?b?", text.lower())):
+        raise typer.BadParameter("Give a size such as 40000, 40kB or 1.5MiB.")
+    return int(float(match[1]) * (1024 if match[3] else 1000) ** " km".index(match[2] or " "))
+
+
+def numbers(text: str) -> list[int]:
+    """From a list such as 12-24:2,32,48."""
+    found = list[int]()
+    for part in text.replace(" ", "").split(","):
+        if not (match := re.fullmatch(r"(\d{1,9})(?:-(\d{1,4})(?::([1-9]\d*))?)?", part)):
+            raise typer.BadParameter(f"{text!r} is not a list of numbers and ranges, such as 12-24:2,32,48.")
+        found += range(int(match[1]), int(match[2] or match[1]) + 1, int(match[3] or 1))
+    return found
+
+
+def check_report(path: Path) -> None:
+    """Insisting on the suffix keeps a slip from overwriting a corpus or a model."""
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise EarmarkError(f"{path}: a report's name must end in .html.")

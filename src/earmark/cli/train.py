@@ -17,6 +17,13 @@ def train(
     recipe: options.Recipe = None,
     states: options.States = None,
     symbols: options.Symbols = None,
+    tune: Annotated[
+        bool, typer.Option("--tune", help="Choose each word's states and symbols on held-out takes.")
+    ] = False,
+    max_size: Annotated[
+        int | None,
+        typer.Option(metavar="BYTES", parser=options.size, help="The largest file to tune for, as 40000 or 40kB."),
+    ] = None,
     seed: options.Seed = 0,
 ) -> None:
     """Learn the words in a corpus of recordings."""
@@ -25,7 +32,14 @@ def train(
     check_destination(output)
     with progress_bar() as progress:
         model = earmark.train(
-            corpus, recipe, progress=progress, states=options.number_or_word(states), symbols=symbols, seed=seed
+            corpus,
+            recipe,
+            progress=progress,
+            states=options.number_or_word(states),
+            symbols=symbols,
+            tune=tune or None,
+            max_size=max_size,
+            seed=seed,
         )
     model.save(output)
     takes = counted(sum(model.trained_on.takes), "take")

@@ -78,6 +78,10 @@ class Chain:
         return cumulative(np.vstack([self.transitions, self.start]))
 
     @cached_property
+    def least_move(self) -> float:
+        return float(self.transitions.min())
+
+    @cached_property
     def arcs(self) -> Arcs:
         return Layout.of(self.transitions).arcs(self.transitions)
 

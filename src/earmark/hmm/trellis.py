@@ -8,7 +8,7 @@ from earmark.hmm.evidence import Evidence
 from earmark.hmm.kernels import narrow
 from earmark.hmm.kernels.lanes import WIDTH
 from earmark.hmm.kernels.scratch import aligned_zeros
-from earmark.hmm.kernels.wide import backward, forward, viterbi
+from earmark.hmm.kernels.wide import backward, forward, pairs, viterbi
 
 _NO_WEIGHTS, _NO_COUNTS = np.empty(0), np.empty((0, WIDTH))
 
@@ -35,6 +35,9 @@ def score(chain: Chain, ends: Floats, evidence: Evidence, bounds: Ints, out: Flo
         total = narrow.score(chain.matrices, threshold, ends, likelihoods, rows, bounds, out)
     else:
         out.fill(total := np.nan)
+        if len(bounds) > 2 and len(chain.start) >= pairs.FEWEST_STATES and chain.least_move >= pairs.LEAST_TRANSITION:
+            data, scratch = (evidence.logs, likelihoods, rows, bounds), (*_history(ends, 2), np.stack([ends, ends]))
+            pairs.score(chain.arcs, threshold, ends, *data, *scratch, out)
     if total != total:
         total = forward.score(
             chain.arcs, threshold, ends, evidence.logs, likelihoods, rows, bounds, *_history(ends, 2), out

@@ -23,10 +23,17 @@ _Z = 1.959964  # 95% of a normal distribution
 class Trial:
     take: Take
     answer: Recognition
+    model: Recognizer = field(repr=False, compare=False)
 
     @property
     def is_right(self) -> bool:
         return self.answer.best == self.take.word
+
+    @property
+    def signed_margin(self) -> float:
+        """The true word's lead over the best other word: negative if wrong. NaN for silence or a lone word."""
+        others = [score for word, score in self.answer.scores.items() if word != self.take.word]
+        return self.answer.scores[self.take.word] - max(others) if others else np.nan
 
 
 @dataclass(frozen=True)
@@ -103,7 +110,7 @@ def evaluate(model: Recognizer, corpus: Corpus, *, progress: Progress = quietly)
         if isinstance(answer, EarmarkError):
             unreadable.append(str(answer))
         else:
-            (trials if take.word in model.words else others).append(Trial(take, answer))
+            (trials if take.word in model.words else others).append(Trial(take, answer, model))
     if not trials:
         verdict = f"The corpus has no readable take of the model's words ({', '.join(model.words)})."
         raise EarmarkError("\n".join([*unreadable, verdict]))
@@ -115,12 +122,14 @@ def cross_validate(
 ) -> Evaluation:
     """Test each of `folds` parts of a corpus on a model trained on the rest. A speaker stays in one part."""
     chosen = make_recipe(recipe, options)
-    heard = hear(corpus, chosen, progress)
-    assigned = assign_folds(heard, folds, chosen.seed)
+    heard = hear(corpus, chosen, progress).audible()
+    assigned = assign_folds(heard.lesson(), folds, chosen.seed)
 
     def test(fold: int) -> list[Trial]:
         model, unheard = learn(heard.select(assigned != fold), chosen), heard.select(assigned == fold)
-        return list(map(Trial, unheard.takes, model.answers(unheard.clips)))
+        return [
+            Trial(take, answer, model) for take, answer in zip(unheard.takes, model.answers(unheard.clips), strict=True)
+        ]
 
     trials = [trial for part in tracked_map(test, range(folds), "Cross-validating", progress) for trial in part]
     return Evaluation(heard.words, trials, held_out="speakers" if len(heard.speakers) > 1 else "takes")

@@ -4,7 +4,7 @@ import numpy as np
 
 from earmark.arrays import Ints
 from earmark.errors import EarmarkError
-from earmark.speech.hearing import Heard
+from earmark.speech.recipe import Lesson
 
 
 def deal(groups: Ints, folds: int, seed: int) -> Ints:
@@ -17,16 +17,19 @@ def deal(groups: Ints, folds: int, seed: int) -> Ints:
     return fold_of[groups]
 
 
-def assign_folds(heard: Heard, folds: int, seed: int) -> Ints:
+def assign_folds(lesson: Lesson, folds: int, seed: int) -> Ints:
     """As `deal`, after checking that every word can be learned with any one fold left out."""
-    unit, available = "speakers" if len(heard.speakers) > 1 else "takes of a word", len(np.unique(heard.groups))
+    unit, available = "speakers" if lesson.by_speaker else "takes of a word", len(np.unique(lesson.groups))
     if folds < 2:
         raise EarmarkError(f"At least 2 folds are needed, not {folds}.")
     if available < folds:
         raise EarmarkError(f"{folds} folds need at least {folds} {unit}, and the corpus has {available}.")
-    assigned = deal(heard.groups, folds, seed)
-    audible = np.array([clip is not None for clip in heard.clips])
-    if lone := [word for n, word in enumerate(heard.words) if len(set(assigned[audible & (heard.labels == n)])) < 2]:
-        need = "takes from at least 2 speakers in different folds" if len(heard.speakers) > 1 else "at least 2 takes"
+    assigned = deal(lesson.groups, folds, seed)
+    if lone := [word for n, word in enumerate(lesson.words) if len(set(assigned[lesson.labels == n])) < 2]:
+        need = "takes from at least 2 speakers in different folds" if lesson.by_speaker else "at least 2 takes"
         raise EarmarkError("\n".join(f"'{word}' needs {need}, to learn from one and test on another." for word in lone))
     return assigned
+
+
+def up_to_three_folds(lesson: Lesson, seed: int) -> Ints:
+    return assign_folds(lesson, min(max(len(np.unique(lesson.groups)), 2), 3), seed)

@@ -13,7 +13,7 @@ from earmark.errors import EarmarkError
 from earmark.hmm.sequences import spans
 from earmark.progress import Progress, tracked_map
 from earmark.speech.corpus import Corpus, Take, read_corpus
-from earmark.speech.recipes.base import Clip, Lesson, Recipe
+from earmark.speech.recipe import Clip, Lesson, Recipe
 
 _log = logging.getLogger("earmark")
 _BATCH = 16  # files read in one task
@@ -72,7 +72,13 @@ class Heard:
 
     def lesson(self) -> Lesson:
         """Of takes that are all audible."""
-        return Lesson([clip for clip in self.clips if clip is not None], self.labels, self.groups)
+        return Lesson(
+            self.words,
+            [clip for clip in self.clips if clip is not None],
+            self.labels,
+            self.groups,
+            len(self.speakers) > 1,
+        )
 
 
 def hear(corpus: Corpus, recipe: Recipe, progress: Progress) -> Heard:
@@ -94,5 +100,5 @@ def hear(corpus: Corpus, recipe: Recipe, progress: Progress) -> Heard:
     heard = [outcome for outcome in outcomes if not isinstance(outcome, EarmarkError)]
     for take, (clip, _) in zip(takes, heard, strict=True):
         if clip is None:
-            _log.warning("%s: is silent, so it is left out of training.", take.path)
+            _log.warning("%s: is silent, so it is left out.", take.path)
     return Heard(takes, [clip for clip, _ in heard], [seconds for _, seconds in heard])

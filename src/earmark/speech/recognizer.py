@@ -17,8 +17,8 @@ from earmark.audio.sound import Sound
 from earmark.errors import EarmarkError
 from earmark.hmm.sequences import spans
 from earmark.parallel import ordered_map
+from earmark.speech.recipe import Clip, Recipe, Scorer
 from earmark.speech.recipes import make_recipe
-from earmark.speech.recipes.base import Clip, Recipe, Scorer
 
 MODEL_FORMAT = Format("earmark model", 1)
 _BATCH = 32  # clips scored in one call
@@ -96,13 +96,17 @@ class Recognizer:
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model as one file. A failure leaves any model already there whole."""
         check_destination(Path(path))
+        replace_file(Path(path), self.to_bytes())
+
+    def to_bytes(self) -> bytes:
+        """What `save` writes."""
         header = {
             "words": self.words,
             "recipe": self.recipe.name,
             "options": asdict(self.recipe),
             "trained_on": asdict(self.trained_on),
         }
-        replace_file(Path(path), MODEL_FORMAT.pack(header, self.scorer.arrays()))
+        return MODEL_FORMAT.pack(header, self.scorer.arrays())
 
 
 def as_sound(audio: str | PathLike[str] | ArrayLike, rate: float | None) -> Sound:

@@ -8,8 +8,8 @@ from earmark.parallel import one_blas_thread
 from earmark.progress import Progress, quietly
 from earmark.speech.corpus import Corpus
 from earmark.speech.hearing import Heard, hear
+from earmark.speech.recipe import Recipe
 from earmark.speech.recipes import make_recipe
-from earmark.speech.recipes.base import Recipe
 from earmark.speech.recognizer import Recognizer, TrainedOn
 
 
@@ -26,5 +26,8 @@ def train(corpus: Corpus, recipe: str | None = None, *, progress: Progress = qui
 
 def learn(heard: Heard, recipe: Recipe, progress: Progress = quietly) -> Recognizer:
     heard = heard.audible()
-    trained_on = TrainedOn(np.bincount(heard.labels).tolist(), len(heard.speakers), round(sum(heard.seconds), 1))
-    return Recognizer(heard.words, recipe, recipe.fit(heard.lesson(), progress), trained_on)
+    return Recognizer(heard.words, recipe, recipe.fit(heard.lesson(), progress), trained_on(heard))
+
+
+def trained_on(heard: Heard) -> TrainedOn:
+    return TrainedOn(np.bincount(heard.labels).tolist(), len(heard.speakers), round(sum(heard.seconds), 1))

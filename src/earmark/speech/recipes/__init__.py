@@ -4,7 +4,7 @@ from dataclasses import fields
 from typing import Any
 
 from earmark.errors import EarmarkError
-from earmark.speech.recipes.base import Recipe
+from earmark.speech.recipe import Recipe
 from earmark.speech.recipes.discrete import DiscreteRecipe
 
 DEFAULT_RECIPE = "discrete"

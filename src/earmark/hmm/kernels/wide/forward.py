@@ -22,37 +22,42 @@ from earmark.hmm.kernels.wide.rows import (
 )
 
 POSTERIOR, SPARE, FRAMES = 0, 1, 2  # row numbers: the last frame's posterior, scratch, and the frames' own
-_INEXACT = -1
+INEXACT = -1
+
+
+@inline
+def weigh(
+    likelihoods: Floats, row: int, threshold: float, work: Floats, source: int, belief: int, width: int
+) -> tuple[int, bool]:
+    """Turn a prediction into a belief. Return how often it was boosted, or `INEXACT`, and whether any is faint."""
+    states, peaks, doubtful = likelihoods.shape[1], splat(0.0), first_lanes(0)
+    for i in range(0, width, WIDTH):
+        predicted = load(work, source + i)
+        likelihood = load_only(likelihoods, row * states + i, first_lanes(states - i))
+        doubtful |= faint(predicted, likelihood, threshold)
+        peaks = maximum(peaks, predicted * likelihood)
+        store(work, belief + i, predicted * likelihood)
+    if any_of(peaks > 1 / BOOST):
+        return 0, any_of(doubtful)
+    for i in range(0, width, WIDTH):
+        store(work, belief + i, load(work, belief + i) * BOOST)
+    return 1 if any_of(peaks > 1 / BOOST**2) else INEXACT, any_of(doubtful)
 
 
 @inline
 def _linear_step(
     arcs: Arcs, threshold: float, likelihoods: Floats, rows: Ints, t: int, work: Floats, source: int, belief: int
 ) -> int:
-    """Advance one frame. Return how many times the row was boosted, or `_INEXACT`."""
-    width, states, row = width_of(arcs), likelihoods.shape[1], peek(rows, t)
-    peaks, doubtful, boosts = splat(0.0), first_lanes(0), 0
-    for i in range(0, width, WIDTH):
-        predicted, likelihood = (
-            load(work, source + i),
-            load_only(likelihoods, row * states + i, first_lanes(states - i)),
-        )
-        doubtful |= faint(predicted, likelihood, threshold)
-        peaks = maximum(peaks, predicted * likelihood)
-        store(work, belief + i, predicted * likelihood)
-    if not any_of(peaks > 1 / BOOST):
-        if not any_of(peaks > 1 / BOOST**2):
-            return _INEXACT
-        boosts = 1
-        for i in range(0, width, WIDTH):
-            store(work, belief + i, load(work, belief + i) * BOOST)
+    """Advance one frame. Return how many times the row was boosted, or `INEXACT`."""
+    width, states = width_of(arcs), likelihoods.shape[1]
+    boosts, doubtful = weigh(likelihoods, peek(rows, t), threshold, work, source, belief, width)
     multiply(arcs, work, belief, belief + width + WIDTH, t)
-    if any_of(doubtful):
+    if doubtful:
         tiny = first_lanes(0)
         for i in range(0, width, WIDTH):
             tiny |= (load(work, belief + width + WIDTH + i) < FLOOR) & first_lanes(states - i)
         if any_of(tiny) or t == len(rows) - 1:
-            return _INEXACT
+            return INEXACT
     return boosts
 
 
@@ -119,7 +124,7 @@ def forward(
             source, logarithmic = spare, False
         if not logarithmic:
             outcome = _linear_step(arcs, threshold, likelihoods, rows, t, work, source, belief)
-            if outcome == _INEXACT:
+            if outcome == INEXACT:
                 take_logs(work, source, spare, width)
                 source, logarithmic = spare, True
             else:

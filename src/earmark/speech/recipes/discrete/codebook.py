@@ -9,7 +9,7 @@ from earmark.hmm.kmeans import kmeans, nearest
 from earmark.hmm.probabilities import normalised
 from earmark.speech.discriminants import class_means, discriminants
 
-_DIMENSIONS = 20
+DIMENSIONS = 20
 _POINTS_PER_SYMBOL = 300
 _TOWARDS_CLASS = 0.5
 
@@ -25,7 +25,7 @@ class Codebook:
     @staticmethod
     def fit(frames: Singles, classes: Ints, symbols: int, rng: np.random.Generator) -> "Codebook":
         """`classes` numbers the sounds that the symbols should tell apart."""
-        transform = discriminants(frames, classes, _DIMENSIONS).astype(np.float32)
+        transform = discriminants(frames, classes, DIMENSIONS).astype(np.float32)
         points = frames @ transform
         chosen = rng.permutation(len(points))[: _POINTS_PER_SYMBOL * symbols]
         # Drawn towards their class's mean, the points cluster by what is said more than by who says it.

@@ -7,7 +7,7 @@ import numpy as np
 from earmark.audio import cepstra, endpoints, spectrum
 from earmark.audio.sound import Sound
 from earmark.hmm.sequences import Sequences
-from earmark.speech.recipes.base import Clip
+from earmark.speech.recipe import Clip
 
 FEATURES = 3 * cepstra.COEFFICIENTS
 _BANDS, _HIGHEST_HZ = 30, 7600.0

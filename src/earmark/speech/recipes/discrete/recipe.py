@@ -8,12 +8,14 @@ import numpy as np
 
 from earmark.arrays import Array
 from earmark.audio.sound import Sound
+from earmark.audio.spectrum import FRAME_SECONDS
 from earmark.errors import EarmarkError
 from earmark.progress import Progress
-from earmark.speech.recipes.base import Clip, Lesson, Recipe
+from earmark.speech.recipe import Clip, Lesson, Recipe
 from earmark.speech.recipes.discrete import front_end
 from earmark.speech.recipes.discrete.scorer import MOST_STATES, MOST_SYMBOLS, DiscreteScorer
 from earmark.speech.recipes.discrete.training import Material
+from earmark.speech.recipes.discrete.tuning import tuned
 
 _FRAMES_PER_STATE = 3
 _FEWEST_AUTO_STATES = 4
@@ -21,20 +23,31 @@ _FEWEST_AUTO_STATES = 4
 
 @dataclass(frozen=True)
 class DiscreteRecipe(Recipe):
+    """With `tune`, each word's states and symbols are chosen on held-out takes, for a file of at most `max_size`."""
+
     name = "discrete"
+    frame_seconds = FRAME_SECONDS
     states: int | Literal["auto"] = 20
     symbols: int = 32
+    tune: bool = False
+    max_size: int | None = None
 
     def __post_init__(self) -> None:
         if self.states != "auto" and not (isinstance(self.states, int) and 1 <= self.states <= MOST_STATES):
             raise EarmarkError(f"states must be 'auto' or a whole number from 1 to {MOST_STATES}, not {self.states!r}.")
         if not (isinstance(self.symbols, int) and 2 <= self.symbols <= MOST_SYMBOLS):
             raise EarmarkError(f"symbols must be a whole number from 2 to {MOST_SYMBOLS}, not {self.symbols!r}.")
+        if self.max_size is not None and not self.tune:
+            raise EarmarkError("max_size is a limit for tuning, so it needs tune.")
+        if self.tune and (self.states, self.symbols) != (DiscreteRecipe.states, DiscreteRecipe.symbols):
+            raise EarmarkError("Tuning chooses the states and symbols itself, so leave them out.")
 
     def analyse(self, sound: Sound) -> Clip | None:
         return front_end.analyse(sound)
 
     def fit(self, lesson: Lesson, progress: Progress) -> DiscreteScorer:
+        if self.tune:
+            return tuned(lesson, self.max_size, self.seed, progress)
         states = [self._states_for(lesson, word) for word in range(lesson.word_count)]
         return DiscreteScorer(Material.of(lesson, max(states)).train(states, self.symbols, self.seed, progress))
 

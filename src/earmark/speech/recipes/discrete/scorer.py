@@ -7,9 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from earmark.arrays import Array, Floats, Ints
-from earmark.hmm.probabilities import checked_array, checked_rows
+from earmark.hmm.probabilities import checked_rows
 from earmark.hmm.sequences import Sequences
-from earmark.speech.recipes.base import Clip, Scorer
+from earmark.speech.recipe import Clip, Scorer
+from earmark.speech.recipes import stored
 from earmark.speech.recipes.discrete.codebook import Codebook
 from earmark.speech.recipes.discrete.front_end import FEATURES, at_least
 from earmark.speech.recipes.discrete.word import WordModel
@@ -54,36 +55,34 @@ class DiscreteScorer(Scorer):
         return {"states": list(states), "symbols": list(symbols)}
 
     def arrays(self) -> dict[str, Array]:
-        arrays: dict[str, Array] = {"codebook": np.array([self.codebooks.index(w.codebook) for w in self.words], "i2")}
-        for number, book in enumerate(self.codebooks):
-            arrays |= {f"codebooks/{number}/{name}": value for name, value in vars(book).items()}
-        for number, word in enumerate(self.words):
-            arrays |= {f"words/{number}/stay": word.stay, f"words/{number}/emissions": word.emissions}
-        return arrays
+        """Codebooks, and words, lie end to end; `symbols` and `states` say where to cut."""
+        books, words = self.codebooks, self.words
+        return {
+            "symbols": np.array([len(book.usage) for book in books], np.int16),
+            "transforms": np.stack([book.transform for book in books]),
+            "centres": np.concatenate([book.centres for book in books]),
+            "usage": np.concatenate([book.usage for book in books]),
+            "codebook": np.array([books.index(word.codebook) for word in words], np.int16),
+            "states": np.array([len(word.stay) for word in words], np.int16),
+            "stay": np.concatenate([word.stay for word in words]),
+            "emissions": np.concatenate([word.emissions.ravel() for word in words]),
+        }
 
     @staticmethod
     def restore(arrays: Mapping[str, Array], word_count: int) -> "DiscreteScorer":
-        choices = checked_array("codebook", arrays["codebook"], (word_count,), least=0).astype(int).tolist()
-        books = {number: _restore_codebook(arrays, f"codebooks/{number}/") for number in set(choices)}
-        return DiscreteScorer([_restore_word(arrays, f"words/{n}/", books[book]) for n, book in enumerate(choices)])
+        symbols = stored.counts(arrays, "symbols", None, 2, MOST_SYMBOLS)
+        states = stored.counts(arrays, "states", word_count, 1, MOST_STATES)
+        choices = stored.counts(arrays, "codebook", word_count, 0, len(symbols) - 1)
+        transforms = stored.numbers(arrays, "transforms", (len(symbols), FEATURES, None))
 
+        def cut(name: str, sizes: Ints, *rest: int) -> list[Array]:
+            return np.split(stored.numbers(arrays, name, (int(sizes.sum()), *rest)), sizes.cumsum()[:-1])
 
-def _positive_rows(name: str, values: Array, shape: tuple[int, ...]) -> Array:
-    if not (checked_rows(name, values, shape) > 0).all():
-        raise ValueError(f"{name} holds a zero")
-    return values
-
-
-def _restore_codebook(arrays: Mapping[str, Array], prefix: str) -> Codebook:
-    transform, centres, usage = (arrays[prefix + name].astype(np.float32) for name in ("transform", "centres", "usage"))
-    dimensions = checked_array("transform", transform, (FEATURES, None)).shape[1]
-    symbols = len(checked_array("centres", centres, (None, dimensions)))
-    return Codebook(transform, centres, _positive_rows("usage", usage, (symbols,)))
-
-
-def _restore_word(arrays: Mapping[str, Array], prefix: str, codebook: Codebook) -> WordModel:
-    stay, emissions = (arrays[prefix + name].astype(np.float32) for name in ("stay", "emissions"))
-    states = len(checked_array("stay", stay, (None,), least=1e-30))
-    if states > MOST_STATES or (stay[:-1] >= 1).any() or stay[-1] != 1:
-        raise ValueError("a word has too many states, or cannot reach its last")
-    return WordModel(codebook, stay, _positive_rows("emissions", emissions, (states, len(codebook.usage))))
+        books = list(map(Codebook, transforms, cut("centres", symbols, transforms.shape[2]), cut("usage", symbols)))
+        parts = zip(choices, cut("stay", states), cut("emissions", states * symbols[choices]), strict=True)
+        words = [WordModel(books[choice], stay, table.reshape(len(stay), -1)) for choice, stay, table in parts]
+        for word in words:
+            rows = checked_rows("emissions", np.vstack([word.emissions, word.codebook.usage]), (None, None))
+            if rows.min() <= 0 or word.stay.min() <= 0 or word.stay[:-1].max(initial=0) >= 1 or word.stay[-1] != 1:
+                raise ValueError("a word has a probability of zero")
+        return DiscreteScorer(words)

@@ -6,8 +6,9 @@ import numpy as np
 
 from earmark.arrays import Ints
 from earmark.hmm.sequences import Sequences
+from earmark.parallel import ordered_map
 from earmark.progress import Progress, quietly, tracked_map
-from earmark.speech.recipes.base import Lesson
+from earmark.speech.recipe import Lesson
 from earmark.speech.recipes.discrete.codebook import Codebook
 from earmark.speech.recipes.discrete.front_end import at_least
 from earmark.speech.recipes.discrete.word import WordModel, equal_parts
@@ -32,9 +33,9 @@ class Material:
         classes = np.concatenate([first + alignment for first, alignment in zip(firsts, alignments, strict=True)])
         return Codebook.fit(np.concatenate([takes.frames[:] for takes in self.takes]), classes, symbols, rng)
 
-    def train(self, states: list[int], symbols: int, seed: int, progress: Progress = quietly) -> list[WordModel]:
-        """Two rounds: equal segments make a rough codebook, whose alignments make a better one."""
-        rng, words = np.random.default_rng(seed), range(len(states))
+    def prepare(self, states: list[int], symbols: int, seed: int) -> tuple[Codebook, list[Ints]]:
+        """A codebook, in two rounds: equal segments make a rough one, whose alignments make a better one."""
+        rng = np.random.default_rng(seed)
         segments = [equal_parts(takes, count) for takes, count in zip(self.takes, states, strict=True)]
         rough = self.codebook(segments, symbols, rng)
 
@@ -42,10 +43,14 @@ class Material:
             takes = self.symbols(rough, word)
             return WordModel.fit(rough, takes, segments[word], states[word], baum_welch=False).align(takes)
 
-        alignments = list(tracked_map(align, words, "Aligning", progress))
-        final = self.codebook(alignments, symbols, rng)
+        alignments = list(ordered_map(align, range(len(states))))
+        return self.codebook(alignments, symbols, rng), alignments
+
+    def train(self, states: list[int], symbols: int, seed: int, progress: Progress = quietly) -> list[WordModel]:
+        progress("Making the codebook", 0, 1)
+        codebook, alignments = self.prepare(states, symbols, seed)
 
         def train(word: int) -> WordModel:
-            return WordModel.fit(final, self.symbols(final, word), alignments[word], states[word])
+            return WordModel.fit(codebook, self.symbols(codebook, word), alignments[word], states[word])
 
-        return list(tracked_map(train, words, "Training", progress))
+        return list(tracked_map(train, range(len(states)), "Training", progress))

@@ -22,15 +22,17 @@ class Clip:
 
 @dataclass(frozen=True)
 class Lesson:
-    """What a recipe learns from. `labels` numbers each clip's word, and `groups` its speaker (or else its take)."""
+    """`labels` numbers each clip's word, and `groups` its speaker or, unless `by_speaker`, its take."""
 
+    words: tuple[str, ...]
     clips: Sequence[Clip]
     labels: Ints
     groups: Ints
+    by_speaker: bool
 
     @property
     def word_count(self) -> int:
-        return int(self.labels.max()) + 1
+        return len(self.words)
 
     def takes_of(self, word: int) -> list[Clip]:
         return [self.clips[take] for take in np.flatnonzero(self.labels == word).tolist()]
@@ -38,7 +40,7 @@ class Lesson:
     def select(self, chosen: Array) -> "Lesson":
         """The part where the mask `chosen` is true."""
         clips = [clip for clip, keep in zip(self.clips, chosen, strict=True) if keep]
-        return Lesson(clips, self.labels[chosen], self.groups[chosen])
+        return Lesson(self.words, clips, self.labels[chosen], self.groups[chosen], self.by_speaker)
 
 
 class Scorer(ABC):
@@ -66,6 +68,7 @@ class Recipe(ABC):
     """A way to learn words. A subclass's fields are its options, and are saved with the model."""
 
     name: ClassVar[str]
+    frame_seconds: ClassVar[float]
     seed: int = 0
 
     @abstractmethod

@@ -1,0 +1,1 @@
+"""Self-contained HTML pages, with their numbers as CSV, from the data that `earmark.studies` returns."""

@@ -1,0 +1,160 @@
+"""The report on an evaluation, for any recipe."""
+
+import io
+
+import numpy as np
+import soundfile
+
+from earmark.audio import spectrum
+from earmark.audio.sound import RATE
+from earmark.hmm.plots import heat_map
+from earmark.report import drawing
+from earmark.report.drawing import DARK, GREY, LIGHT, draw
+from earmark.report.page import Report
+from earmark.speech.evaluation import Evaluation
+from earmark.studies.diagnosis import Case, Diagnosis
+
+_SILENCE = "(silence)"
+_MOST_WORDS_DRAWN, _MOST_SECONDS = 40, 15
+_BANDS, _HIGHEST_HZ = 64, 7600.0
+
+
+def evaluation_report(diagnosis: Diagnosis) -> Report:
+    result = diagnosis.evaluation
+    report = Report("How well are these words recognised?", _findings(diagnosis))
+    weakest = sorted(result.by_word, key=lambda word: result.by_word[word].accuracy)
+    _add_confusions(report, result, words := sorted(weakest[:_MOST_WORDS_DRAWN]))
+    _add_margins(report, result, words)
+    _add_noise(report, diagnosis)
+    report.heading("The worst takes")
+    for case in diagnosis.worst:
+        _add_case(report, case)
+    if result.unreadable:
+        report.heading("Files that could not be read")
+        report.table(["Problem"], [[line] for line in result.unreadable])
+    report.heading("Method")
+    report.text(
+        f"The recipe is {result.trials[0].model.recipe.name}.",
+        f"Each take was tested on a model trained with its fold of {result.held_out} left out."
+        if result.held_out
+        else "",
+        "A take is right if its top word is the one that was said. The interval is Wilson's, widened as far as a",
+        f"speaker's takes fail together. The noise is synthetic pink noise, added to {diagnosis.noisy_takes:,} takes.",
+        f"Figures show at most the {_MOST_WORDS_DRAWN} weakest words. Seed: {diagnosis.seed}.",
+    )
+    rows = [
+        [
+            str(t.take.path),
+            t.take.speaker,
+            t.take.word,
+            t.answer.best,
+            t.answer.word,
+            t.signed_margin,
+            t.answer.confidence,
+        ]
+        for t in result.trials
+    ]
+    report.sheet("takes", ["path", "speaker", "said", "best", "word", "signed_margin", "confidence"], rows)
+    return report
+
+
+def _findings(diagnosis: Diagnosis) -> list[str]:
+    result, (low, high) = diagnosis.evaluation, diagnosis.evaluation.interval
+    findings = [
+        f"{result.accuracy:.1%} of {len(result.trials):,} takes are right (95% interval {low:.1%} to {high:.1%})."
+    ]
+    if result.confusions:
+        said, heard, count = result.confusions[0]
+        findings.append(
+            f"The commonest mistake, {count} of {len(result.mistakes)}, is “{said}” heard as “{heard or _SILENCE}”."
+        )
+    noisy = diagnosis.in_noise
+    return [*findings, f"Under noise, {noisy[10]:.1%} are right at 10 dB and {noisy[0]:.1%} at 0 dB."]
+
+
+def _add_confusions(report: Report, result: Evaluation, words: list[str]) -> None:
+    report.heading("Confusions")
+    pairs = [(trial.take.word, trial.answer.best or _SILENCE) for trial in result.trials if trial.take.word in words]
+    labels = words + sorted({heard for _, heard in pairs} - set(words))
+    counts = np.zeros((len(labels), len(labels)), np.int64)
+    np.add.at(counts, tuple(np.transpose([[labels.index(word) for word in pair] for pair in pairs])), 1)
+    with draw(min(2.5 + 0.25 * len(labels), 10)) as picture:
+        heat_map(counts, "Said", "Heard", picture.ax, labels)
+    report.figure(picture, "Numbers of takes. Everything off the diagonal is a mistake.")
+    for title, tallies in ("Word", result.by_word), ("Speaker", result.by_speaker):
+        if rows := [[name, f"{tally.accuracy:.1%}", tally.total] for name, tally in tallies.items()]:
+            report.table([title, ">Right", ">Takes"], rows, f"Accuracy by {title.lower()}")
+
+
+def _add_margins(report: Report, result: Evaluation, words: list[str]) -> None:
+    if len(result.words) < 2:
+        return
+    report.heading("Margins")
+    places = {word: place for place, word in enumerate(words)}
+    points = np.array([(places[t.take.word], t.signed_margin) for t in result.trials if t.take.word in places])
+    points[:, 0] += np.random.default_rng(0).uniform(-0.25, 0.25, len(points))
+    with draw(4) as picture:
+        picture.ax.plot(*points[points[:, 1] > 0].T, ".", color=DARK, alpha=0.5, label="Right")
+        picture.ax.plot(*points[points[:, 1] <= 0].T, "x", color=LIGHT, label="Wrong")
+        picture.ax.axhline(0, color=GREY, linewidth=0.7)
+        picture.ax.set_ylabel("Signed margin")
+        drawing.label_words(picture.ax, words)
+        drawing.side_legend(picture.ax)
+    report.figure(picture, "Each take's score for the word that was said, less its best score for any other.")
+
+
+def _add_noise(report: Report, diagnosis: Diagnosis) -> None:
+    report.heading("Accuracy in noise")
+    with draw(2.8) as picture:
+        levels = ["clean" if ratio == np.inf else f"{ratio:g} dB" for ratio in diagnosis.in_noise]
+        picture.ax.plot(levels, [100 * share for share in diagnosis.in_noise.values()], "o-", color=DARK, clip_on=False)
+        picture.ax.set(xlabel="Speech above the noise", ylabel="Right (%)", ylim=(0, 100))
+        picture.ax.grid(axis="y", alpha=0.3)
+    report.figure(picture, "At 0 dB the noise is as loud as the speech.")
+    report.sheet("noise", ["snr_db", "accuracy"], diagnosis.in_noise.items())
+
+
+def _add_case(report: Report, case: Case) -> None:
+    take, samples = case.trial.take, case.sound.at_rate()[: _MOST_SECONDS * RATE]
+    samples = np.pad(samples / max(abs(samples).max(initial=0), 0.01) * 0.9, (0, max(0, spectrum.FRAME - len(samples))))
+    with draw(2.7, 2, sharex=True, height_ratios=[2, 1]) as picture:
+        above, below = picture.axes[:, 0]
+        levels = 10 * np.log10(spectrum.mel_powers(samples, _BANDS, _HIGHEST_HZ) + 1e-10).T
+        extent = (
+            0,
+            levels.shape[1] * spectrum.FRAME_SECONDS,
+            spectrum.mel(spectrum.LOWEST_HZ),
+            spectrum.mel(_HIGHEST_HZ),
+        )
+        above.imshow(
+            levels,
+            origin="lower",
+            aspect="auto",
+            extent=extent,
+            cmap="Greys",
+            vmin=levels.max() - 60,
+            interpolation="none",
+        )
+        above.set_yticks(spectrum.mel(np.array([500, 2000, 6000])), ["0.5", "2", "6"])
+        above.set(ylabel="kHz", xlim=extent[:2])
+        for (word, path), style, colour, role in zip(
+            case.alignments.items(), ("-", "--"), (DARK, LIGHT), ("Said", "Heard"), strict=False
+        ):
+            assert case.clip is not None
+            times = case.clip.start + np.arange(len(path)) * case.trial.model.recipe.frame_seconds
+            below.plot(
+                times,
+                np.where(path < 0, np.nan, path),
+                style,
+                color=colour,
+                drawstyle="steps-post",
+                label=f"{role}: {word}",
+            )
+            drawing.side_legend(below)
+        below.set(xlabel="Seconds", ylabel="State")
+    heard = case.trial.answer.best or _SILENCE
+    report.figure(
+        picture, f"{take.path}: “{take.word}” heard as “{heard}”, signed margin {case.trial.signed_margin:.1f}."
+    )
+    soundfile.write(wave := io.BytesIO(), samples, RATE, format="WAV")
+    report.recording(wave.getvalue())

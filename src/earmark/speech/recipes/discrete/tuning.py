@@ -1,0 +1,113 @@
+"""Choosing each word's states and symbols on held-out takes."""
+
+import json
+from dataclasses import dataclass, replace
+from itertools import product
+
+import numpy as np
+from scipy.special import logsumexp
+
+from earmark.arrays import Floats, Ints
+from earmark.errors import EarmarkError
+from earmark.progress import Progress, tracked_map
+from earmark.speech.folds import up_to_three_folds
+from earmark.speech.recipe import Lesson
+from earmark.speech.recipes.discrete.codebook import DIMENSIONS, Codebook
+from earmark.speech.recipes.discrete.front_end import FEATURES, at_least
+from earmark.speech.recipes.discrete.scorer import DiscreteScorer, background_scores
+from earmark.speech.recipes.discrete.training import Material
+from earmark.speech.recipes.discrete.word import WordModel, equal_parts
+
+STATES, SYMBOLS = (6, 10, 14, 20, 28), (8, 16, 32, 64, 128, 256)
+_SETTINGS = np.array(list(product(SYMBOLS, STATES)))
+_CODEBOOK_STATES = 20  # the words of one codebook share it, so it is made for this size
+_SOFTNESS = 10.0  # nats: a take counts as partly wrong when another word comes this near
+_LEAST_GAIN = 0.5  # errors; a smaller gain for one word is likely to be luck
+_OVERHEAD = 2500  # bytes of a model file beyond its numbers and its words' names
+
+
+def tuned(lesson: Lesson, max_size: int | None, seed: int, progress: Progress) -> DiscreteScorer:
+    names, budget = len(json.dumps(lesson.words)) + 12 * lesson.word_count, np.inf if max_size is None else max_size
+    if (smallest := _size(np.zeros(lesson.word_count, np.int64)) + names) > budget:
+        raise EarmarkError(f"Tuning for {lesson.word_count} words needs a max_size of at least {smallest} bytes.")
+    if lesson.word_count < 2:
+        raise EarmarkError("Tuning needs at least 2 words to tell apart.")
+    choice = _Search(_held_out_scores(lesson, seed, progress), lesson.labels, budget - names).best()
+    material, settings = Material.of(lesson, int(_SETTINGS[choice, 1].max())), _SETTINGS[choice].tolist()
+    sizes = sorted({symbols for symbols, _ in settings})
+    books = {symbols: _codebook(material, symbols, seed) for symbols in sizes}
+
+    def train(word: int) -> WordModel:
+        return _word(material, books[settings[word][0]], word, settings[word][1])
+
+    return DiscreteScorer(list(tracked_map(train, range(lesson.word_count), "Training", progress)))
+
+
+def _codebook(material: Material, symbols: int, seed: int) -> Codebook:
+    shortest = min(int(np.diff(takes.bounds).min()) for takes in material.takes)
+    return material.prepare([min(_CODEBOOK_STATES, shortest)] * len(material.takes), symbols, seed)[0]
+
+
+def _word(material: Material, codebook: Codebook, word: int, states: int) -> WordModel:
+    takes = material.symbols(codebook, word)
+    return WordModel.fit(codebook, takes, equal_parts(takes, states), states)
+
+
+def _held_out_scores(lesson: Lesson, seed: int, progress: Progress) -> Floats:
+    """(takes, words, settings): scores against each codebook's own background, which makes them comparable."""
+    folds = up_to_three_folds(lesson, seed)
+    scores = np.empty((len(folds), lesson.word_count, len(SYMBOLS), len(STATES)))
+
+    def fill(job: tuple[int, int]) -> None:
+        held_out, size = folds == job[0], job[1]
+        material = Material.of(lesson.select(~held_out), max(STATES))
+        codebook, frames = (
+            _codebook(material, SYMBOLS[size], seed),
+            at_least(lesson.select(held_out).clips, max(STATES)),
+        )
+        symbols = replace(frames, frames=codebook.symbols(frames.frames[:]))
+        background = background_scores(codebook, symbols)
+        for word, (number, states) in product(range(lesson.word_count), enumerate(STATES)):
+            scores[held_out, word, size, number] = _word(material, codebook, word, states).scores(symbols) - background
+
+    list(tracked_map(fill, list(product(range(folds.max() + 1), range(len(SYMBOLS)))), "Tuning", progress))
+    return scores.reshape(len(folds), lesson.word_count, -1)
+
+
+def _size(choice: Ints) -> int:
+    """An upper bound on the bytes of a model whose words have these settings."""
+    symbols, states = _SETTINGS[choice].T
+    codebooks = FEATURES * DIMENSIONS + np.unique(symbols) * (DIMENSIONS + 1) + 1
+    return _OVERHEAD + 4 * int(codebooks.sum() + (states * (symbols + 1) + 1).sum())
+
+
+@dataclass(frozen=True)
+class _Search:
+    scores: Floats
+    labels: Ints
+    budget: float
+
+    def best(self) -> Ints:
+        """Start from the best setting for all words alike, then change one word at a time while that pays."""
+        words, settings = self.scores.shape[1:]
+        uniform = [np.full(words, setting) for setting in range(settings)]
+        choice = min((each for each in uniform if _size(each) <= self.budget), key=self._errors)
+        for _, word in product(range(2), range(words)):
+            errors = self._errors_by_setting(choice, word)
+            for setting in np.argsort(errors, kind="stable"):
+                changed = np.where(np.arange(words) == word, setting, choice)
+                if errors[setting] < errors[choice[word]] - _LEAST_GAIN and _size(changed) <= self.budget:
+                    choice = changed
+                    break
+        return choice
+
+    def _errors(self, choice: Ints) -> float:
+        return float(self._errors_by_setting(choice, 0)[choice[0]])
+
+    def _errors_by_setting(self, choice: Ints, word: int) -> Floats:
+        """The soft count of errors for each setting of one word, with the others as chosen."""
+        chosen = self.scores[:, np.arange(len(choice)), choice] / _SOFTNESS
+        own, rest = self.scores[:, word] / _SOFTNESS, logsumexp(np.delete(chosen, word, axis=1), axis=1)
+        true = np.where((self.labels == word)[:, None], own, np.take_along_axis(chosen, self.labels[:, None], 1))
+        errors: Floats = (1 - np.exp(true - np.logaddexp(own, rest[:, None]))).sum(axis=0)
+        return errors

@@ -1,0 +1,24 @@
+"""Checks on the arrays of a model file, which may come from a stranger."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from earmark.arrays import Array, Ints, Singles
+from earmark.hmm.probabilities import checked_array
+
+_LARGEST = 1e6  # far above any trained value, and small enough that no product of them overflows
+
+
+def numbers(arrays: Mapping[str, Array], name: str, shape: tuple[int | None, ...]) -> Singles:
+    values = checked_array(name, arrays[name], shape)
+    if abs(values).max() > _LARGEST:
+        raise ValueError(f"{name} holds an absurd value")
+    return values.astype(np.float32)
+
+
+def counts(arrays: Mapping[str, Array], name: str, length: int | None, least: int, most: int) -> Ints:
+    values = checked_array(name, arrays[name], (length,), least)
+    if arrays[name].dtype.kind != "i" or values.max() > most:
+        raise ValueError(f"{name} must be whole numbers up to {most}")
+    return values.astype(np.int64)
