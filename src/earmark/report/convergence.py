@@ -75,7 +75,7 @@ def _findings(study: Convergence) -> list[str]:
     stayed = "stayed exactly zero" if not study.from_zero.any() else "did not stay zero, against the textbook"
     return [
         *findings,
-        f"{stuck} of {len(blind)} random starts ended more than {_STUCK} nats a training symbol behind the teacher start. "
+        f"{stuck} of {len(blind)} random starts ended more than {_STUCK} nats a symbol behind the teacher start. "
         f"In {worse} of {len(informed)} teacher starts, training likelihood rose while test likelihood fell.",
         f"A transition started at zero {stayed}; started at {SMALL_START:g} it ended at {study.from_small[-1]:.4f} "
         f"(the teacher has {study.teacher.transmat_[study.move]:.4f}).",

@@ -87,7 +87,8 @@ def _findings(curves: SizeCurves) -> list[str]:
     if peak == largest:
         shape = f"Test likelihood is highest at the largest size, {largest}: no overfitting shows, so try more states."
     else:
-        shape = f"Test likelihood peaks at {peak} states, and is {test.max() - test[-1]:.3f} nats a symbol lower at {largest}."
+        fall = test.max() - test[-1]
+        shape = f"Test likelihood peaks at {peak} states, and is {fall:.3f} nats a symbol lower at {largest}."
     if dips := [str(size) for size, step in zip(curves.sizes[1:], np.diff(train), strict=True) if step < -1e-3]:
         fit = f"Against the textbook, training likelihood dips at {', '.join(dips)} states: local optima, or the prior."
     else:
@@ -115,8 +116,9 @@ def _overfitting(study: TeacherStudent) -> str:
     else:
         verdict = "does better, against the textbook" if test.low > 0 else "shows no clear overfitting"
     return (
-        f"The student of {study.oversized.n_components} states {verdict}: beside one of {study.teacher.n_components}, it "
-        f"scores {train.value:+.3f} nats a symbol in training and {test:+.3f} in test."
+        f"The student of {study.oversized.n_components} states {verdict}: "
+        f"beside one of {study.teacher.n_components}, it scores {train.value:+.3f} nats a symbol in training "
+        f"and {test:+.3f} in test."
     )
 
 

@@ -46,7 +46,7 @@ def _is_one_column(rows: list[list[str]]) -> bool:
 
 
 def _repeats(rows: list[list[str]]) -> bool:
-    return len({row[0] for row in rows}) <= len(rows) / 2
+    return len({row[0].lower() for row in rows}) <= len(rows) / 2
 
 
 def _is_title(row: list[str], rest: list[list[str]]) -> bool:
