@@ -1,6 +1,8 @@
 """Mel band powers, 25 ms of sound every 10 ms, by Kaldi's conventions."""
 
-from functools import cache
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 import scipy.fft
@@ -72,3 +74,16 @@ def mel_powers(samples: Singles, bands: int, highest_hz: float) -> Singles:
         parts = scipy.fft.rfft(frames).view(np.float32)
         np.matmul(np.square(parts, out=parts)[:, : len(filters)], filters, out=powers[first : first + _BLOCK])
     return powers
+
+
+@dataclass(frozen=True, eq=False)
+class Bank:
+    """A front end's bands: where they lie, and how samples at `RATE` become their powers."""
+
+    centres_hz: Floats
+    powers: Callable[[Singles], Singles]
+
+    @staticmethod
+    def of(bands: int, highest_hz: float) -> "Bank":
+        centres = 700 * np.expm1(band_edges(bands, highest_hz)[1:-1] / 1127)
+        return Bank(centres, partial(mel_powers, bands=bands, highest_hz=highest_hz))

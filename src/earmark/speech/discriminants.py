@@ -1,8 +1,10 @@
 """Linear discriminant analysis."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from earmark.arrays import Array, Floats, Ints
+from earmark.arrays import Array, Floats, Ints, Singles
 from earmark.hmm.kernels.clusters import add_up
 
 _SHRINKAGE = 0.01
@@ -27,3 +29,28 @@ def discriminants(points: Array, classes: Ints, dimensions: int) -> Floats:
     whiten = np.linalg.inv(np.linalg.cholesky(within)).T
     directions: Floats = whiten @ np.linalg.eigh(whiten.T @ between @ whiten)[1][:, ::-1][:, :dimensions]
     return directions
+
+
+@dataclass(frozen=True, eq=False)
+class SharedGaussians:
+    """One Gaussian a class, all with one covariance. Up to a term common to all classes, their scores are linear."""
+
+    weights: Singles
+    offsets: Singles
+
+    @staticmethod
+    def fit(points: Singles, classes: Ints, count: int, shrinkage: float = 0.05) -> "SharedGaussians":
+        """`shrinkage` draws the covariance towards its diagonal. A class with no points sits at the overall mean."""
+        centre = points.mean(axis=0)
+        centred, sizes = points - centre, np.bincount(classes, minlength=count)[:, None]
+        means = np.zeros((count, points.shape[1]))
+        add_up(centred, classes, means)
+        means /= np.maximum(sizes, 1)
+        total = (centred.T @ centred).astype(np.float64) / len(points)
+        within = total - means.T @ (means * sizes) / len(points)
+        weights = np.linalg.solve(within + shrinkage * np.diag(np.diag(total) + 1e-6), means.T)
+        offsets = -0.5 * (means.T * weights).sum(axis=0) - centre @ weights
+        return SharedGaussians(weights.astype(np.float32), offsets.astype(np.float32))
+
+    def scores(self, points: Singles) -> Singles:
+        return points @ self.weights + self.offsets

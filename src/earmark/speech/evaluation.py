@@ -121,7 +121,7 @@ def cross_validate(
     corpus: Corpus, folds: int = 5, recipe: str | None = None, *, progress: Progress = quietly, **options: Any
 ) -> Evaluation:
     """Test each of `folds` parts of a corpus on a model trained on the rest. A speaker stays in one part."""
-    chosen = make_recipe(recipe, options)
+    chosen = make_recipe(recipe, options).for_training()
     heard = hear(corpus, chosen, progress).audible()
     assigned = assign_folds(heard.lesson(), folds, chosen.seed)
 

@@ -3,16 +3,19 @@
 import logging
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress
+from itertools import chain, compress
+from typing import Any
 
 import numpy as np
 
 from earmark.arrays import Bools, Ints
 from earmark.audio import files
+from earmark.audio.faults import faults_of
+from earmark.audio.sound import Sound
 from earmark.errors import EarmarkError
 from earmark.hmm.sequences import spans
 from earmark.progress import Progress, tracked_map
-from earmark.speech.corpus import Corpus, Take, read_corpus
+from earmark.speech.corpus import NOISE, OTHER, Corpus, Take, read_corpus
 from earmark.speech.recipe import Clip, Lesson, Recipe
 
 _log = logging.getLogger("earmark")
@@ -21,16 +24,20 @@ _BATCH = 16  # files read in one task
 
 @dataclass(frozen=True)
 class Heard:
-    """Takes as a recipe hears them. A silent one's clip is None."""
+    """Takes as a recipe hears them; a silent one's clip is None. `noise` and `others` are not takes of words."""
 
     takes: list[Take]
     clips: list[Clip | None]
     seconds: list[float]
+    faults: list[list[str]]
+    noise: list[Sound]
+    others: list[Sound]
 
     def select(self, chosen: Bools) -> "Heard":
-        return Heard(
-            list(compress(self.takes, chosen)), list(compress(self.clips, chosen)), list(compress(self.seconds, chosen))
-        )
+        kept: list[list[Any]] = [
+            list(compress(each, chosen)) for each in (self.takes, self.clips, self.seconds, self.faults)
+        ]
+        return Heard(kept[0], kept[1], kept[2], kept[3], self.noise, self.others)
 
     @cached_property
     def words(self) -> tuple[str, ...]:
@@ -78,27 +85,37 @@ class Heard:
             self.labels,
             self.groups,
             len(self.speakers) > 1,
+            self.noise,
+            self.others,
         )
 
 
 def hear(corpus: Corpus, recipe: Recipe, progress: Progress) -> Heard:
-    takes = read_corpus(corpus)
+    listed = read_corpus(corpus)
 
-    def hear_one(take: Take) -> tuple[Clip | None, float] | EarmarkError:
+    def hear_one(take: Take) -> tuple[Clip | None, float, list[str]] | Sound | EarmarkError:
         try:
             sound = files.read(take.path)
         except EarmarkError as error:
             return error
-        return recipe.analyse(sound), sound.seconds
+        return sound if take.word in (NOISE, OTHER) else (recipe.analyse(sound), sound.seconds, faults_of(sound))
 
     batches = tracked_map(
-        lambda batch: list(map(hear_one, takes[batch])), spans(len(takes), _BATCH), "Reading", progress
+        lambda batch: list(map(hear_one, listed[batch])), spans(len(listed), _BATCH), "Reading", progress
     )
-    outcomes = [outcome for batch in batches for outcome in batch]
-    if problems := [str(outcome) for outcome in outcomes if isinstance(outcome, EarmarkError)]:
-        raise EarmarkError("\n".join(problems))
-    heard = [outcome for outcome in outcomes if not isinstance(outcome, EarmarkError)]
-    for take, (clip, _) in zip(takes, heard, strict=True):
-        if clip is None:
-            _log.warning("%s: is silent, so it is left out.", take.path)
-    return Heard(takes, [clip for clip, _ in heard], [seconds for _, seconds in heard])
+    heard, problems = Heard([], [], [], [], [], []), []
+    for take, outcome in zip(listed, chain.from_iterable(batches), strict=True):
+        if isinstance(outcome, EarmarkError):
+            problems.append(str(outcome))
+        elif isinstance(outcome, Sound):
+            (heard.noise if take.word == NOISE else heard.others).append(outcome)
+        else:
+            heard.takes.append(take)
+            heard.clips.append(outcome[0])
+            heard.seconds.append(outcome[1])
+            heard.faults.append(outcome[2])
+            if outcome[0] is None:
+                _log.warning("%s: is silent, so it is left out.", take.path)
+    if problems or not heard.takes:
+        raise EarmarkError("\n".join(problems) or "The corpus holds noise or other speech, but no takes of words.")
+    return heard

@@ -2,13 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import asdict, dataclass, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from earmark.arrays import Array, Floats, Ints, Singles
-from earmark.audio.sound import Sound
+from earmark.arrays import Array, Bools, Floats, Ints, Singles
+from earmark.audio.endpoints import spoken_part
+from earmark.audio.sound import RATE, Sound
+from earmark.audio.spectrum import Bank
+from earmark.errors import EarmarkError
 from earmark.progress import Progress
 
 
@@ -18,6 +21,18 @@ class Clip:
 
     frames: Singles
     start: float = 0.0
+    highest_hz: float = RATE / 2  # that its sample rate could hold
+
+
+def whole_clip(sound: Sound, bank: Bank) -> Clip | None:
+    """Every frame's mel powers, or None for silence."""
+    powers = bank.powers(sound.at_rate())
+    return Clip(powers, 0.0, sound.rate / 2) if spoken_part(powers) else None
+
+
+def check_effort(effort: float) -> None:
+    if not (isinstance(effort, int | float) and 0.01 <= effort <= 100):
+        raise EarmarkError(f"effort must be from 0.01 to 100, not {effort!r}.")
 
 
 @dataclass(frozen=True)
@@ -29,6 +44,8 @@ class Lesson:
     labels: Ints
     groups: Ints
     by_speaker: bool
+    noise: Sequence[Sound] = ()  # of the user's room
+    others: Sequence[Sound] = ()  # speech that is not one of the words
 
     @property
     def word_count(self) -> int:
@@ -40,19 +57,24 @@ class Lesson:
     def select(self, chosen: Array) -> "Lesson":
         """The part where the mask `chosen` is true."""
         clips = [clip for clip, keep in zip(self.clips, chosen, strict=True) if keep]
-        return Lesson(self.words, clips, self.labels[chosen], self.groups[chosen], self.by_speaker)
+        return replace(self, clips=clips, labels=self.labels[chosen], groups=self.groups[chosen])
 
 
 class Scorer(ABC):
     """What a recipe has learned."""
 
+    batch: ClassVar[int] = 8  # clips that make a good piece of work for a thread
+
     @abstractmethod
-    def word_scores(self, clips: Sequence[Clip]) -> Floats:
-        """Each clip's log score under each word, as (clips, words)."""
+    def judge(self, clips: Sequence[Clip]) -> tuple[Floats, Floats]:
+        """Each clip's log score under each word, as (clips, words), and its log score as no word."""
+
+    def prepare(self) -> None:  # noqa: B027 (most scorers need nothing)
+        """Fetch whatever scoring needs beyond the model file."""
 
     @abstractmethod
     def align(self, clip: Clip, word: int) -> Ints:
-        """The most probable state of `word`, from 0, for each of the clip's frames."""
+        """The most probable state of `word`, from 0, for each scored frame of the clip; -1 for a pause."""
 
     @abstractmethod
     def arrays(self) -> dict[str, Array]:
@@ -69,14 +91,23 @@ class Recipe(ABC):
 
     name: ClassVar[str]
     frame_seconds: ClassVar[float]
+    strictness: ClassVar[float] = 0.58  # the share of a usual take's strength that a word needs to be accepted
     seed: int = 0
+
+    def for_training(self) -> Self:
+        """Check, before any long work, that training can go ahead, and settle what the options leave open."""
+        return self
+
+    def shareable_options(self) -> dict[str, Any]:
+        return asdict(self)
 
     @abstractmethod
     def analyse(self, sound: Sound) -> Clip | None:
         """None for silence."""
 
     @abstractmethod
-    def fit(self, lesson: Lesson, progress: Progress) -> Scorer: ...
+    def fit(self, lesson: Lesson, held_out: Bools, progress: Progress) -> tuple[Scorer, Scorer]:
+        """A scorer that has heard every take, and a trial one that has not heard those `held_out`."""
 
     @abstractmethod
     def restore(self, arrays: Mapping[str, Array], word_count: int) -> Scorer:

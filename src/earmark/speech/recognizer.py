@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from itertools import chain
 from os import PathLike
 from pathlib import Path
@@ -11,12 +11,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from earmark.archive import Format, replace_file
-from earmark.arrays import Floats
 from earmark.audio import files
 from earmark.audio.sound import Sound
 from earmark.errors import EarmarkError
 from earmark.hmm.sequences import spans
 from earmark.parallel import ordered_map
+from earmark.speech.calibration import USUAL_SENSITIVITY, Calibration, Evidence
+from earmark.speech.corpus import Take
 from earmark.speech.recipe import Clip, Recipe, Scorer
 from earmark.speech.recipes import make_recipe
 
@@ -28,7 +29,9 @@ _BATCH = 32  # clips scored in one call
 class Recognition:
     """`best` is the top word, and `word` is the same unless the clip is rejected. Silence has neither.
 
-    `scores` maps every word to its log score, best first. `margin` is the best score less the second best.
+    `confidence` is the chance that `best` is right. `strength` is how well it fits, where 1 is as well as a
+    typical training take. `scores` maps every word to its log score, best first.
+    `margin` is the best score less the second best.
     """
 
     word: str | None
@@ -36,6 +39,7 @@ class Recognition:
     margin: float | None
     confidence: float | None
     scores: dict[str, float]
+    strength: float | None = None
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,24 @@ class TrainedOn:
     seconds: float
 
 
+@dataclass(frozen=True)
+class HeldOut:
+    """Of `takes` that training set aside, how many a model that had not heard them got right, and also accepted."""
+
+    unit: str
+    takes: int
+    right: int
+    accepted: int
+
+
+@dataclass(frozen=True)
+class Review:
+    """Pairs of words that are easily confused, and takes to listen to again. It names files, so it is not saved."""
+
+    confusable: Sequence[tuple[str, str]] = ()
+    suspects: Sequence[tuple[Take, str]] = ()
+
+
 @dataclass(frozen=True, eq=False)
 class Recognizer:
     """What `earmark.train` and `earmark.load` return. Threads may share one."""
@@ -54,10 +76,25 @@ class Recognizer:
     words: tuple[str, ...]
     recipe: Recipe
     scorer: Scorer
+    calibration: Calibration
     trained_on: TrainedOn
+    held_out: HeldOut | None = None
+    review: Review = field(default_factory=Review)
+    sensitivity: float = USUAL_SENSITIVITY
 
     def __repr__(self) -> str:
         return f"<{self.recipe.name} Recognizer of {', '.join(self.words)}>"
+
+    def with_sensitivity(self, sensitivity: float) -> "Recognizer":
+        """Above 0.5, fewer words are missed and more of other sounds are taken for words."""
+        if not 0 <= sensitivity <= 1:
+            raise EarmarkError(f"The sensitivity must be from 0 to 1, not {sensitivity}.")
+        return replace(self, sensitivity=sensitivity)
+
+    @property
+    def threshold(self) -> float:
+        """The strength from which a word is accepted."""
+        return self.calibration.threshold_at(self.sensitivity)
 
     def recognize(self, audio: str | PathLike[str] | ArrayLike, rate: float | None = None) -> Recognition:
         """Recognise the word in a file, or in samples at `rate` Hz: (frames,) or (frames, channels)."""
@@ -71,15 +108,14 @@ class Recognizer:
             answers = iter(self.answers([clip for clip in heard if not isinstance(clip, EarmarkError)]))
             return [clip if isinstance(clip, EarmarkError) else next(answers) for clip in heard]
 
-        return chain.from_iterable(ordered_map(recognize, spans(len(paths), _BATCH)))
+        self.scorer.prepare()
+        return chain.from_iterable(ordered_map(recognize, spans(len(paths), min(self.scorer.batch, _BATCH))))
 
     def answers(self, clips: Sequence[Clip | None]) -> list[Recognition]:
         """As `recognize`, for clips that the recipe has analysed."""
         audible = [clip for clip in clips if clip is not None]
-        scores = iter(self.scorer.word_scores(audible) if audible else ())
-        return [
-            Recognition(None, None, None, None, {}) if clip is None else self._answer(next(scores)) for clip in clips
-        ]
+        answers = self._answers(Evidence.of(self.scorer, audible, self.calibration.typical)) if audible else iter(())
+        return [Recognition(None, None, None, None, {}) if clip is None else next(answers) for clip in clips]
 
     def _hear(self, path: str | PathLike[str]) -> Clip | EarmarkError | None:
         try:
@@ -87,11 +123,14 @@ class Recognizer:
         except EarmarkError as error:
             return error
 
-    def _answer(self, scores: Floats) -> Recognition:
-        order = np.argsort(-scores, kind="stable").tolist()
-        ranked = scores[order].tolist()
-        best, margin = self.words[order[0]], ranked[0] - ranked[1] if len(order) > 1 else None
-        return Recognition(best, best, margin, None, {self.words[n]: s for n, s in zip(order, ranked, strict=True)})
+    def _answers(self, evidence: Evidence) -> Iterator[Recognition]:
+        threshold, confidences = self.threshold, self.calibration.confidence(evidence).tolist()
+        for scores, strength, confidence in zip(evidence.scores, evidence.strength.tolist(), confidences, strict=True):
+            order = np.argsort(-scores, kind="stable").tolist()
+            ranked = scores[order].tolist()
+            best, margin = self.words[order[0]], ranked[0] - ranked[1] if len(order) > 1 else None
+            by_word = {self.words[word]: score for word, score in zip(order, ranked, strict=True)}
+            yield Recognition(best if strength >= threshold else None, best, margin, confidence, by_word, strength)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model as one file. A failure leaves any model already there whole."""
@@ -103,7 +142,9 @@ class Recognizer:
         header = {
             "words": self.words,
             "recipe": self.recipe.name,
-            "options": asdict(self.recipe),
+            "options": self.recipe.shareable_options(),
+            "calibration": self.calibration.as_json(),
+            "held_out": self.held_out and asdict(self.held_out),
             "trained_on": asdict(self.trained_on),
         }
         return MODEL_FORMAT.pack(header, self.scorer.arrays())
@@ -133,16 +174,23 @@ def check_destination(path: Path) -> None:
             ) from None
 
 
-def load(path: str | PathLike[str]) -> Recognizer:
-    """Read a model that `Recognizer.save` or `earmark train` wrote."""
+def load(path: str | PathLike[str], encoder: str | PathLike[str] | None = None) -> Recognizer:
+    """Read a model that `Recognizer.save` or `earmark train` wrote.
+
+    `encoder` is a folder with the weights that a model of the pretrained recipe needs.
+    """
     with MODEL_FORMAT.open(Path(path)) as (header, arrays):
         words, trained_on = tuple(header["words"]), header["trained_on"]
         takes = [int(count) for count in trained_on["takes"]]
         if not all(isinstance(word, str) for word in words) or not len(set(words)) == len(words) == len(takes) > 0:
             raise ValueError("its list of words is wrong")
         try:
-            recipe = make_recipe(header["recipe"], header["options"])
+            recipe = make_recipe(header["recipe"], header["options"] | {"encoder": encoder and str(encoder)})
         except EarmarkError as error:
             raise EarmarkError(f"{path}: needs a newer earmark, or is damaged. {error}") from error
         trained_on = TrainedOn(takes, int(trained_on["speakers"]), float(trained_on["seconds"]))
-        return Recognizer(words, recipe, recipe.restore(arrays, len(words)), trained_on)
+        calibration, estimate = Calibration.from_json(header["calibration"], len(words)), header["held_out"]
+        held_out = estimate and HeldOut(
+            str(estimate["unit"]), *(int(estimate[name]) for name in ("takes", "right", "accepted"))
+        )
+        return Recognizer(words, recipe, recipe.restore(arrays, len(words)), calibration, trained_on, held_out or None)

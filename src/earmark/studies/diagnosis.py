@@ -9,8 +9,8 @@ from earmark.audio import files
 from earmark.audio.sound import Sound
 from earmark.progress import Progress, quietly
 from earmark.speech.evaluation import Evaluation, Trial
+from earmark.speech.interference import noisy_clips
 from earmark.speech.recipe import Clip
-from earmark.studies.interference import noisy_clips
 
 RATIOS_DB = [30.0, 20.0, 10.0, 5.0, 0.0]
 _MOST_NOISY_TAKES, _WORST_TAKES = 600, 8

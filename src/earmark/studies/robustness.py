@@ -9,14 +9,15 @@ import numpy as np
 from earmark.arrays import Bools, Floats, Ints
 from earmark.errors import EarmarkError
 from earmark.progress import Progress, quietly, tracked_map
+from earmark.speech.calibration import Calibration, typical_evidence
 from earmark.speech.corpus import Corpus, word_key
 from earmark.speech.folds import up_to_three_folds
 from earmark.speech.hearing import Heard, hear
+from earmark.speech.interference import noisy_clips
 from earmark.speech.recipe import Clip, Scorer
 from earmark.speech.recipes.discrete import DiscreteRecipe
 from earmark.speech.recognizer import Recognizer
 from earmark.speech.training import trained_on
-from earmark.studies.interference import noisy_clips
 
 STATES, SYMBOLS = (*range(12, 25, 2), 32, 48), (*range(16, 33, 2), 64, 128, 256)
 USUAL_STATES, USUAL_SYMBOLS = 20, 32
@@ -105,11 +106,12 @@ def robustness(
     [noisy] = noisy_clips(testing.takes, recipes[0], [noise_db], seed, progress)
 
     def measure(recipe: DiscreteRecipe) -> Setting:
-        scorer = recipe.fit(lesson, quietly)
-        scores = scorer.word_scores(testing.lesson().clips)
+        scorer = recipe.train(lesson)
+        scores = scorer.judge(testing.lesson().clips)[0]
         second, best = np.sort(scores)[:, -2:].T
         true, right = scores[np.arange(len(labels)), labels], scores.argmax(axis=1) == labels
-        storage = len(Recognizer(lesson.words, recipe, scorer, trained_on(training)).to_bytes())
+        calibration = Calibration.fit(typical_evidence(scorer, lesson), recipe.strictness, None, [])
+        storage = len(Recognizer(lesson.words, recipe, scorer, calibration, trained_on(training)).to_bytes())
         margins = best - second, true - np.where(right, second, best)
         return Setting(
             int(recipe.states), recipe.symbols, storage, best, *margins, right, _top(scorer, noisy) == labels
@@ -124,7 +126,7 @@ def _top(scorer: Scorer, clips: Sequence[Clip | None]) -> Ints:
     """Each clip's best word, or -1 where noise has drowned it."""
     top = np.full(len(clips), -1)
     if audible := [clip for clip in clips if clip is not None]:
-        top[[clip is not None for clip in clips]] = scorer.word_scores(audible).argmax(axis=1)
+        top[[clip is not None for clip in clips]] = scorer.judge(audible)[0].argmax(axis=1)
     return top
 
 

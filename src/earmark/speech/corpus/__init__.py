@@ -9,9 +9,9 @@ from earmark.audio.files import is_audio
 from earmark.errors import EarmarkError
 from earmark.speech.corpus.folders import read_folder
 from earmark.speech.corpus.manifest import read_manifest
-from earmark.speech.corpus.takes import Take, unified, word_key
+from earmark.speech.corpus.takes import NOISE, OTHER, Take, unified, word_key
 
-__all__ = ["Corpus", "Take", "read_corpus", "word_key"]
+__all__ = ["NOISE", "OTHER", "Corpus", "Take", "read_corpus", "word_key"]
 
 Corpus: TypeAlias = str | PathLike[str] | Iterable[Take]
 

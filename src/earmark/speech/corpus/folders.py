@@ -9,7 +9,7 @@ from pathlib import Path
 
 from earmark.audio.files import is_audio
 from earmark.errors import EarmarkError
-from earmark.speech.corpus.takes import Take, word_key
+from earmark.speech.corpus.takes import NOISE, OTHER, Take, word_key
 
 _log = logging.getLogger("earmark")
 _SPEAKER_AND_TAKE = re.compile(r"(.+?)(?:_nohash)?_\d+")
@@ -17,6 +17,11 @@ _SPEAKER_AND_TAKE = re.compile(r"(.+?)(?:_nohash)?_\d+")
 
 def read_folder(folder: Path) -> list[Take]:
     entries = sorted(folder.iterdir())
+    extras = [entry for entry in entries if entry.is_dir() and entry.name.lower() in (NOISE, OTHER)]
+    return _words(entries) + [Take(path, entry.name) for entry in extras for path in recordings_in(entry)]
+
+
+def _words(entries: list[Path]) -> list[Take]:
     loose = [entry for entry in entries if is_audio(entry) and not entry.is_dir()]
     by_word = {entry: recordings_in(entry) for entry in entries if entry.is_dir() and not _is_stray(entry.name)}
     if not any(by_word.values()):

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from earmark.errors import EarmarkError
 
+NOISE, OTHER = "_background_noise_", "_other_"  # in place of a word: the room, and speech to be ignored
+
 
 @dataclass(frozen=True)
 class Take:
@@ -32,6 +34,7 @@ def unified(takes: Iterable[Take]) -> list[Take]:
     counts = Counter(_tidy(take.word) for take in takes)
     for spelling in sorted(counts, key=lambda word: (counts[word], word)):  # the commonest comes last, and wins
         spellings[word_key(spelling)] = spelling
+    spellings |= {NOISE: NOISE, OTHER: OTHER}
     by_path, problems = dict[Path, Take](), []
     for take in takes:
         take = replace(take, word=spellings[word_key(take.word)], speaker=take.speaker and word_key(take.speaker))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from earmark.arrays import Singles
 from earmark.audio import cepstra, endpoints, spectrum
 from earmark.audio.sound import Sound
 from earmark.hmm.sequences import Sequences
@@ -17,10 +18,13 @@ _MEAN_REMOVED = 0.6  # a word's mean cepstrum is partly the microphone and partl
 
 def analyse(sound: Sound) -> Clip | None:
     powers = spectrum.mel_powers(sound.at_rate(), _BANDS, _HIGHEST_HZ)
-    if (spoken := endpoints.spoken_part(powers)) is None:
-        return None
+    spoken = endpoints.spoken_part(powers)
+    return from_powers(powers, spoken) if spoken else None
+
+
+def from_powers(powers: Singles, spoken: slice) -> Clip:
     powers = powers[spoken]
-    coefficients = cepstra.mfcc(powers * (_BANDS / powers.sum(axis=1).max()) + _FLOOR)
+    coefficients = cepstra.mfcc(powers * (powers.shape[1] / powers.sum(axis=1).max()) + _FLOOR)
     coefficients[:, 1:] -= _MEAN_REMOVED / len(powers) * coefficients[:, 1:].sum(axis=0)
     return Clip(cepstra.with_differences(coefficients), spoken.start * spectrum.FRAME_SECONDS)
 

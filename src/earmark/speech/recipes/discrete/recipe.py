@@ -6,11 +6,11 @@ from typing import Literal
 
 import numpy as np
 
-from earmark.arrays import Array
+from earmark.arrays import Array, Bools
 from earmark.audio.sound import Sound
 from earmark.audio.spectrum import FRAME_SECONDS
 from earmark.errors import EarmarkError
-from earmark.progress import Progress
+from earmark.progress import Progress, quietly, tracked_map
 from earmark.speech.recipe import Clip, Lesson, Recipe
 from earmark.speech.recipes.discrete import front_end
 from earmark.speech.recipes.discrete.scorer import MOST_STATES, MOST_SYMBOLS, DiscreteScorer
@@ -27,6 +27,7 @@ class DiscreteRecipe(Recipe):
 
     name = "discrete"
     frame_seconds = FRAME_SECONDS
+    strictness = 0.4
     states: int | Literal["auto"] = 20
     symbols: int = 32
     tune: bool = False
@@ -45,11 +46,17 @@ class DiscreteRecipe(Recipe):
     def analyse(self, sound: Sound) -> Clip | None:
         return front_end.analyse(sound)
 
-    def fit(self, lesson: Lesson, progress: Progress) -> DiscreteScorer:
+    def fit(self, lesson: Lesson, held_out: Bools, progress: Progress) -> tuple[DiscreteScorer, DiscreteScorer]:
+        if self.tune:  # tuning the trial too would take as long again
+            return self.train(lesson, progress), DiscreteRecipe(self.seed).train(lesson.select(~held_out))
+        final, trial = tracked_map(self.train, [lesson, lesson.select(~held_out)], "Training", progress)
+        return final, trial
+
+    def train(self, lesson: Lesson, progress: Progress = quietly) -> DiscreteScorer:
         if self.tune:
             return tuned(lesson, self.max_size, self.seed, progress)
         states = [self._states_for(lesson, word) for word in range(lesson.word_count)]
-        return DiscreteScorer(Material.of(lesson, max(states)).train(states, self.symbols, self.seed, progress))
+        return DiscreteScorer(Material.of(lesson, max(states)).train(states, self.symbols, self.seed))
 
     def restore(self, arrays: Mapping[str, Array], word_count: int) -> DiscreteScorer:
         return DiscreteScorer.restore(arrays, word_count)

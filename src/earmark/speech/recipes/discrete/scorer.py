@@ -10,7 +10,7 @@ from earmark.arrays import Array, Floats, Ints
 from earmark.hmm.probabilities import checked_rows
 from earmark.hmm.sequences import Sequences
 from earmark.speech.recipe import Clip, Scorer
-from earmark.speech.recipes import stored
+from earmark.speech import stored
 from earmark.speech.recipes.discrete.codebook import Codebook
 from earmark.speech.recipes.discrete.front_end import FEATURES, at_least
 from earmark.speech.recipes.discrete.word import WordModel
@@ -35,15 +35,17 @@ class DiscreteScorer(Scorer):
     def _most_states(self) -> int:
         return max(len(word.stay) for word in self.words)
 
-    def word_scores(self, clips: Sequence[Clip]) -> Floats:
+    batch = 400
+
+    def judge(self, clips: Sequence[Clip]) -> tuple[Floats, Floats]:
         """Forward log-likelihoods. Under several codebooks, each is relative to its own codebook's background."""
         frames = at_least(clips, self._most_states)
         symbols = {book: replace(frames, frames=book.symbols(frames.frames[:])) for book in self.codebooks}
+        backgrounds = {book: background_scores(book, own) for book, own in symbols.items()}
         scores = np.stack([word.scores(symbols[word.codebook]) for word in self.words], axis=1)
-        if len(symbols) > 1:
-            backgrounds = {book: background_scores(book, own) for book, own in symbols.items()}
-            scores -= np.stack([backgrounds[word.codebook] for word in self.words], axis=1)
-        return scores
+        if len(symbols) == 1:
+            return scores, backgrounds[self.codebooks[0]]
+        return scores - np.stack([backgrounds[word.codebook] for word in self.words], axis=1), np.zeros(len(clips))
 
     def align(self, clip: Clip, word: int) -> Ints:
         frames, model = at_least([clip], self._most_states), self.words[word]

@@ -7,7 +7,6 @@ import numpy as np
 from earmark.arrays import Ints
 from earmark.hmm.sequences import Sequences
 from earmark.parallel import ordered_map
-from earmark.progress import Progress, quietly, tracked_map
 from earmark.speech.recipe import Lesson
 from earmark.speech.recipes.discrete.codebook import Codebook
 from earmark.speech.recipes.discrete.front_end import at_least
@@ -46,11 +45,10 @@ class Material:
         alignments = list(ordered_map(align, range(len(states))))
         return self.codebook(alignments, symbols, rng), alignments
 
-    def train(self, states: list[int], symbols: int, seed: int, progress: Progress = quietly) -> list[WordModel]:
-        progress("Making the codebook", 0, 1)
+    def train(self, states: list[int], symbols: int, seed: int) -> list[WordModel]:
         codebook, alignments = self.prepare(states, symbols, seed)
 
         def train(word: int) -> WordModel:
             return WordModel.fit(codebook, self.symbols(codebook, word), alignments[word], states[word])
 
-        return list(tracked_map(train, range(len(states)), "Training", progress))
+        return list(ordered_map(train, range(len(states))))

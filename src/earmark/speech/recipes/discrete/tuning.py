@@ -23,11 +23,11 @@ _SETTINGS = np.array(list(product(SYMBOLS, STATES)))
 _CODEBOOK_STATES = 20  # the words of one codebook share it, so it is made for this size
 _SOFTNESS = 10.0  # nats: a take counts as partly wrong when another word comes this near
 _LEAST_GAIN = 0.5  # errors; a smaller gain for one word is likely to be luck
-_OVERHEAD = 2500  # bytes of a model file beyond its numbers and its words' names
+_OVERHEAD = 2800  # bytes of a model file beyond its numbers and its words' names
 
 
 def tuned(lesson: Lesson, max_size: int | None, seed: int, progress: Progress) -> DiscreteScorer:
-    names, budget = len(json.dumps(lesson.words)) + 12 * lesson.word_count, np.inf if max_size is None else max_size
+    names, budget = len(json.dumps(lesson.words)) + 40 * lesson.word_count, np.inf if max_size is None else max_size
     if (smallest := _size(np.zeros(lesson.word_count, np.int64)) + names) > budget:
         raise EarmarkError(f"Tuning for {lesson.word_count} words needs a max_size of at least {smallest} bytes.")
     if lesson.word_count < 2:

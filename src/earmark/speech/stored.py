@@ -7,12 +7,11 @@ import numpy as np
 from earmark.arrays import Array, Ints, Singles
 from earmark.hmm.probabilities import checked_array
 
-_LARGEST = 1e6  # far above any trained value, and small enough that no product of them overflows
 
-
-def numbers(arrays: Mapping[str, Array], name: str, shape: tuple[int | None, ...]) -> Singles:
+def numbers(arrays: Mapping[str, Array], name: str, shape: tuple[int | None, ...], largest: float = 1e6) -> Singles:
+    """`largest` is far above any trained value, and small enough that scoring cannot overflow."""
     values = checked_array(name, arrays[name], shape)
-    if abs(values).max() > _LARGEST:
+    if abs(values).max() > largest:
         raise ValueError(f"{name} holds an absurd value")
     return values.astype(np.float32)
 

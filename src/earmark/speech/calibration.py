@@ -1,0 +1,123 @@
+"""When to say "not one of my words", and how sure to be."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from earmark.arrays import Array, Bools, Floats, Ints
+from earmark.hmm.probabilities import checked_array
+from earmark.hmm.sequences import spans
+from earmark.parallel import ordered_map
+from earmark.speech.recipe import Clip, Lesson, Scorer
+
+USUAL_SENSITIVITY = 0.5
+_TYPICAL_TAKES = 12  # of each word
+_LOWEST_THRESHOLD = 0.12
+_MISSED = 0.035  # the share of held-out takes that the threshold may cost, beyond those that are wrong anyway
+_FEW = 50  # held-out takes, with which their weakest few count half
+_SHIFT = 0.12  # of the threshold, for each unit of the sensitivity's log odds
+_WIDEST_LEAD = 1.0
+# Log odds of being right, for a constant, the root of the lead and the strength, before any take is seen.
+_PRIOR, _PRIOR_PRECISION = np.array([-2.0, 7.0, 3.5]), np.array([0.7, 0.1, 0.2])
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """For each clip: its top word, that word's `strength`, and its `lead` over the next word.
+
+    Both are shares of the evidence that a typical training take gives for the top word.
+    """
+
+    scores: Floats
+    best: Ints
+    strength: Floats
+    lead: Floats
+
+    @staticmethod
+    def of(scorer: Scorer, clips: Sequence[Clip], typical: Floats) -> "Evidence":
+        parts = list(ordered_map(scorer.judge, [clips[span] for span in spans(len(clips), scorer.batch)]))
+        scores, no_word = (np.concatenate(side) for side in zip(*parts, strict=True))
+        best, ranked = scores.argmax(axis=1), np.sort(scores)
+        strength = (ranked[:, -1] - no_word) / typical[best]
+        lead = (ranked[:, -1] - ranked[:, -2]) / typical[best] if len(typical) > 1 else strength
+        return Evidence(scores, best, strength, lead)
+
+    def terms(self) -> Floats:
+        return np.column_stack(
+            [np.ones(len(self.best)), np.sqrt(self.lead.clip(0, _WIDEST_LEAD)), self.strength.clip(-1, 1)]
+        )
+
+
+def typical_evidence(scorer: Scorer, lesson: Lesson) -> Floats:
+    """For each word, the median over some of its takes of how much better it fits than no word does."""
+    takes = [own[:: -(-len(own) // _TYPICAL_TAKES)] for own in map(lesson.takes_of, range(lesson.word_count))]
+    evidence = Evidence.of(scorer, [clip for own in takes for clip in own], np.ones(lesson.word_count))
+    labels = np.repeat(np.arange(lesson.word_count), [len(own) for own in takes])
+    true = evidence.strength - evidence.scores.max(axis=1) + evidence.scores[np.arange(len(labels)), labels]
+    return np.array([max(np.median(true[labels == word]), 1) for word in range(lesson.word_count)])
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """A word is accepted from a strength of `threshold`. `odds` weighs `Evidence.terms` into log odds."""
+
+    typical: Floats
+    threshold: float
+    odds: Floats
+
+    @staticmethod
+    def fit(
+        typical: Floats, cap: float, clean: Evidence | None, tests: Sequence[tuple[Evidence, Bools, float]]
+    ) -> "Calibration":
+        """`clean` is of held-out takes. `tests` are held-out clips, whether each is right, and their weight.
+
+        The threshold is the share `cap` of a held-out take's usual strength, or lower if that would miss many.
+        """
+        if clean is None:
+            return Calibration(typical, 0.7 * cap, _PRIOR)
+        count = len(clean.strength)
+        usual = (count * min(float(np.median(clean.strength)), 1) + 10 * 0.9) / (count + 10)
+        excess = max(cap * usual - float(np.quantile(clean.strength, min(_MISSED + 1.3 * (1 - tests[0][1].mean()), 0.3))), 0)
+        threshold = max(cap * usual - excess * count / (count + _FEW), _LOWEST_THRESHOLD)
+        terms, right = np.vstack([test[0].terms() for test in tests]), np.concatenate([test[1] for test in tests])
+        weights = np.concatenate([np.full(len(test[1]), test[2]) for test in tests])
+        return Calibration(typical, threshold, _logistic_regression(terms, right, weights))
+
+    def threshold_at(self, sensitivity: float) -> float:
+        """1 accepts everything but silence, and 0 nothing."""
+        if not 0 < sensitivity < 1:
+            return math.inf if sensitivity <= 0 else -math.inf
+        return self.threshold - _SHIFT * math.log(sensitivity / (1 - sensitivity))
+
+    def confidence(self, evidence: Evidence) -> Floats:
+        return _sigmoid(evidence.terms() @ self.odds)
+
+    def as_json(self) -> dict[str, Any]:
+        return {"typical": self.typical.tolist(), "threshold": self.threshold, "odds": self.odds.tolist()}
+
+    @staticmethod
+    def from_json(stored: dict[str, Any], word_count: int) -> "Calibration":
+        typical, odds = (
+            checked_array("typical", stored["typical"], (word_count,), 1),
+            checked_array("odds", stored["odds"], (3,)),
+        )
+        return Calibration(typical, float(checked_array("threshold", [stored["threshold"]], (1,))[0]), odds)
+
+
+def _sigmoid(log_odds: Array) -> Floats:
+    return np.asarray(0.5 + 0.5 * np.tanh(log_odds / 2))
+
+
+def _logistic_regression(terms: Floats, right: Bools, weights: Floats) -> Floats:
+    """Newton's method, damped so that it cannot overshoot."""
+    odds = _PRIOR
+    for _ in range(30):
+        chances = _sigmoid(terms @ odds)
+        slope = terms.T @ (weights * (right - chances)) - _PRIOR_PRECISION * (odds - _PRIOR)
+        curvature = terms.T @ (terms * (weights * chances * (1 - chances))[:, None]) + np.diag(_PRIOR_PRECISION)
+        step = np.linalg.solve(curvature, slope)
+        odds = odds + step / max(1, abs(step).max())
+    return odds

@@ -1,0 +1,1 @@
+"""The small network that scores word states for the standard and pretrained recipes."""
