@@ -15,7 +15,7 @@ from earmark.compiler import kernel
 
 _BACKGROUNDS, _CHANNELS, _VOICES = 240, 512, 512
 _WARP, _WOBBLE = 0.2, 0.03  # of the logarithm of frequency: for the whole vocal tract, and from band to band
-_FRAMES_PER_DRIFT, DRIFT = 12, 1.5
+_FRAMES_PER_DRIFT, _DRIFT = 12, 1.5
 _ECHOING, _CLEAN, _TELEPHONED = 0.25, 0.25, 0.12  # shares of the rooms
 _LOWEST_DB, _HIGHEST_DB = -4, 28  # speech over noise
 
@@ -95,7 +95,7 @@ class Distorter:
         knots = 2 + len(out) // _FRAMES_PER_DRIFT
         blend = np.maximum(0, 1 - abs(np.arange(len(out))[:, None] * ((knots - 1) / len(out)) - np.arange(knots)))
         drifts = np.log(self.channels[rng.integers(_CHANNELS, size=knots)]) / 2 + rng.normal(size=(knots, 1))
-        out *= np.exp((DRIFT * blend @ drifts).astype(np.float32))
+        out *= np.exp((_DRIFT * blend @ drifts).astype(np.float32))
         return out
 
     def room(self, powers: Singles, rng: np.random.Generator, word: slice) -> Singles:

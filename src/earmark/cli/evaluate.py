@@ -21,6 +21,9 @@ def evaluate(
     recipe: options.Recipe = None,
     states: options.States = None,
     symbols: options.Symbols = None,
+    effort: options.Effort = None,
+    encoder: options.Encoder = None,
+    sensitivity: options.Sensitivity = 0.5,
     seed: options.Seed = 0,
     json: options.Json = False,
     report: Annotated[
@@ -30,15 +33,16 @@ def evaluate(
     """Measure a model on labelled recordings, or cross-validate a corpus."""
     if len(paths) != (2 if folds is None else 1):
         raise typer.BadParameter("Give a MODEL and a CORPUS, or a CORPUS and --folds K.")
-    if folds is None and (recipe or states or symbols):
-        raise typer.BadParameter("--recipe, --states and --symbols go with --folds: a model has its own.")
+    if folds is None and (recipe or states or symbols or effort):
+        raise typer.BadParameter("Training options go with --folds: a model has its own.")
     if report:
         options.check_report(report)
     with progress_bar() as progress:
         if folds is None:
-            result = earmark.evaluate(earmark.load(paths[0]), paths[1], progress=progress)
+            result = earmark.evaluate(earmark.load(paths[0], encoder).with_sensitivity(sensitivity), paths[1], progress=progress)
         else:
             chosen: dict[str, Any] = {"states": options.number_or_word(states), "symbols": symbols, "seed": seed}
+            chosen |= {"effort": effort, "encoder": encoder, "sensitivity": sensitivity}
             result = earmark.cross_validate(paths[0], folds, recipe, progress=progress, **chosen)
         if report:
             from earmark.report.evaluation import evaluation_report
@@ -65,7 +69,9 @@ def _as_json(result: "earmark.Evaluation") -> dict[str, Any]:
         "by_speaker": {speaker: vars(tally) for speaker, tally in result.by_speaker.items()},
         "confusions": [{"said": said, "heard": heard, "count": count} for said, heard, count in result.confusions],
         "mistakes": [{"path": str(t.take.path), "said": t.take.word, "heard": t.answer.best} for t in result.mistakes],
+        "missed": result.missed,
         "other_words": len(result.others),
+        "falsely_accepted": result.falsely_accepted if result.others else None,
         "unreadable": result.unreadable,
     }
 
@@ -78,8 +84,9 @@ def _print(result: "earmark.Evaluation") -> None:
         print("Each take was tested on a model that had not heard its speaker.")
     if result.held_out == "takes":
         print("Takes were held out, not speakers, as two speakers are not known. New voices will do worse.")
+    print(f"Missed, as wrong or rejected: {result.missed:.1%}.")
     if result.others:
-        print(f"Not counted: {counted(len(result.others), 'take')} of words that the model does not have.")
+        print(f"Accepted, of {counted(len(result.others), 'take')} of other words: {result.falsely_accepted:.1%}.")
     for title, tallies in ("Word", result.by_word), ("Speaker", result.by_speaker):
         worst_first = sorted(tallies.items(), key=lambda item: item[1].accuracy)
         rows = [[name, f"{tally.accuracy:.1%}", f"{tally.right}/{tally.total}"] for name, tally in worst_first]

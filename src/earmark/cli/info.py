@@ -11,7 +11,7 @@ def info(model: options.Model, json: options.Json = False) -> None:
     sizes, trained_on, settings = loaded.scorer.sizes(), loaded.trained_on, vars(loaded.recipe)
     if json:
         summary = {"words": loaded.words, "recipe": loaded.recipe.name, "options": settings, "bytes": size}
-        print_json(summary | sizes | {"trained_on": vars(trained_on)})
+        print_json(summary | sizes | {"trained_on": vars(trained_on), "held_out": loaded.held_out and vars(loaded.held_out)})
         return
     speakers = counted(trained_on.speakers, "speaker") if trained_on.speakers else "unnamed speakers"
     chosen = ", ".join(
@@ -19,6 +19,20 @@ def info(model: options.Model, json: options.Json = False) -> None:
     )
     print(f"{model}: {counted(len(loaded.words), 'word')}, {size:,} bytes")
     print(f"Recipe: {loaded.recipe.name} ({chosen})")
-    print(f"Trained on: {counted(sum(trained_on.takes), 'take')} ({trained_on.seconds:,.0f} s) from {speakers}\n")
+    print(f"Trained on: {counted(sum(trained_on.takes), 'take')} ({trained_on.seconds:,.0f} s) from {speakers}")
+    print(describe_held_out(loaded), end="\n\n")
     rows = zip(loaded.words, trained_on.takes, *sizes.values(), strict=True)
     print_table(["Word", ">Takes", *(f">{name.title()}" for name in sizes)], [list(map(str, row)) for row in rows])
+
+
+def describe_held_out(model: "earmark.Recognizer") -> str:
+    from earmark.speech.evaluation import wilson_interval
+
+    if (held_out := model.held_out) is None:
+        return "With one take of each word, none could be held out to estimate the accuracy."
+    low, high = wilson_interval(held_out.right / held_out.takes, held_out.takes)
+    source = "from held-out speakers" if held_out.unit == "speakers" else "held out (new voices will do worse)"
+    return (
+        f"Of {counted(held_out.takes, 'take')} {source}, {held_out.right:,} were right "
+        f"(95% interval {low:.0%} to {high:.0%}), and {held_out.accepted:,} of those accepted."
+    )

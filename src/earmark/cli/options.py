@@ -13,11 +13,20 @@ CORPUS_HELP = "A folder with a subfolder for each word, a folder of WORD_anythin
 Corpus = Annotated[Path, typer.Argument(metavar="CORPUS", help=CORPUS_HELP)]
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A file that `earmark train` wrote.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
-Recipe = Annotated[str | None, typer.Option(metavar="NAME", help="How to learn the words.", show_default="discrete")]
+Recipe = Annotated[str | None, typer.Option(metavar="NAME", help="standard, pretrained or discrete.", show_default="standard")]
 States = Annotated[
-    str | None, typer.Option(metavar="N|auto", help="States in a word; auto follows its length.", show_default="20")
+    str | None, typer.Option(metavar="N|auto", help="discrete: states in a word; auto follows its length.", show_default="20")
 ]
-Symbols = Annotated[int | None, typer.Option(metavar="M", help="Symbols in the codebook.", show_default="32")]
+Symbols = Annotated[int | None, typer.Option(metavar="M", help="discrete: symbols in the codebook.", show_default="32")]
+Effort = Annotated[
+    float | None, typer.Option(help="standard, pretrained: multiplies the training time.", show_default="1")
+]
+Encoder = Annotated[
+    str | None, typer.Option(metavar="NAME|FOLDER", help="pretrained: a Whisper model, such as openai/whisper-base.")
+]
+Sensitivity = Annotated[
+    float, typer.Option(min=0, max=1, help="Higher misses fewer words, and takes more other sounds for words.")
+]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
 
 

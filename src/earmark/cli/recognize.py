@@ -9,23 +9,28 @@ import earmark
 from earmark.cli import options
 from earmark.cli.terminal import announcing_compilation, print_json, print_table
 
-COLUMNS = "Word", ">Margin", "Runner-up"
+COLUMNS = "Word", ">Confidence", ">Margin", "Runner-up"
 
 
 def cells(answer: "earmark.Recognition") -> list[str]:
-    margin = "" if answer.margin is None else f"{answer.margin:.1f}"
-    return [answer.word or "(silence)", margin, "".join(list(answer.scores)[1:2])]
+    if answer.best is None:
+        return ["(silence)", "", "", ""]
+    word, margin = answer.word or f"(none; nearest {answer.best})", "" if answer.margin is None else f"{answer.margin:.1f}"
+    return [word, f"{answer.confidence:.1%}", margin, "".join(list(answer.scores)[1:2])]
 
 
 def recognize(
     model: options.Model,
     files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Recordings of one word each.")],
+    sensitivity: options.Sensitivity = 0.5,
+    encoder: options.Encoder = None,
     json: options.Json = False,
 ) -> None:
     """Say which word is in each file."""
     rows, failed = [], False
     with announcing_compilation():
-        for path, answer in zip(files, earmark.load(model).recognize_files(files), strict=True):
+        recognizer = earmark.load(model, encoder).with_sensitivity(sensitivity)
+        for path, answer in zip(files, recognizer.recognize_files(files), strict=True):
             if isinstance(answer, earmark.EarmarkError):
                 print(answer, file=sys.stderr)
                 failed = True

@@ -2,13 +2,17 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
+from collections.abc import Iterator
 
 import typer
 
 import earmark
 from earmark.cli import options
 from earmark.cli.terminal import counted, progress_bar
+from earmark.cli.info import describe_held_out
+
+_SHOWN, _FEW_TAKES = 12, 10
 
 
 def train(
@@ -18,29 +22,36 @@ def train(
     states: options.States = None,
     symbols: options.Symbols = None,
     tune: Annotated[
-        bool, typer.Option("--tune", help="Choose each word's states and symbols on held-out takes.")
+        bool, typer.Option("--tune", help="discrete: choose each word's states and symbols on held-out takes.")
     ] = False,
     max_size: Annotated[
         int | None,
         typer.Option(metavar="BYTES", parser=options.size, help="The largest file to tune for, as 40000 or 40kB."),
     ] = None,
+    effort: options.Effort = None,
+    encoder: options.Encoder = None,
     seed: options.Seed = 0,
 ) -> None:
     """Learn the words in a corpus of recordings."""
     from earmark.speech.recognizer import check_destination
 
     check_destination(output)
+    discrete: dict[str, Any] = {"states": options.number_or_word(states), "symbols": symbols, "tune": tune or None}
     with progress_bar() as progress:
         model = earmark.train(
-            corpus,
-            recipe,
-            progress=progress,
-            states=options.number_or_word(states),
-            symbols=symbols,
-            tune=tune or None,
-            max_size=max_size,
-            seed=seed,
+            corpus, recipe, progress=progress, seed=seed, effort=effort, encoder=encoder, max_size=max_size, **discrete
         )
     model.save(output)
     takes = counted(sum(model.trained_on.takes), "take")
-    print(f"Learned {counted(len(model.words), 'word')} from {takes}, and wrote {output}.", file=sys.stderr)
+    print(f"Learned {counted(len(model.words), 'word')} from {takes}, and wrote {output}.", *_advice(model), sep="\n")
+
+
+def _advice(model: "earmark.Recognizer") -> Iterator[str]:
+    yield describe_held_out(model)
+    if pairs := model.review.confusable[:_SHOWN]:
+        yield "Easily confused: " + "; ".join(f"'{first}' and '{second}'" for first, second in pairs) + "."
+    yield from (f"{take.path}: {reason}." for take, reason in model.review.suspects[:_SHOWN])
+    if (more := len(model.review.suspects) - _SHOWN) > 0:
+        yield f"... and {counted(more, 'more doubtful take')}."
+    if model.recipe.name != "pretrained" and (model.trained_on.speakers < 2 or min(model.trained_on.takes) < _FEW_TAKES):
+        yield "With one speaker or few takes, --recipe pretrained does much better on other people's voices."

@@ -26,6 +26,7 @@ def evaluation_report(diagnosis: Diagnosis) -> Report:
     _add_confusions(report, result, words := sorted(weakest[:_MOST_WORDS_DRAWN]))
     _add_margins(report, result, words)
     _add_noise(report, diagnosis)
+    _add_rejection(report, diagnosis)
     report.heading("The worst takes")
     for case in diagnosis.worst:
         _add_case(report, case)
@@ -112,6 +113,39 @@ def _add_noise(report: Report, diagnosis: Diagnosis) -> None:
         picture.ax.grid(axis="y", alpha=0.3)
     report.figure(picture, "At 0 dB the noise is as loud as the speech.")
     report.sheet("noise", ["snr_db", "accuracy"], diagnosis.in_noise.items())
+
+
+def _add_rejection(report: Report, diagnosis: Diagnosis) -> None:
+    report.heading("Confidence and rejection")
+    bands, curve = diagnosis.reliability, diagnosis.trade_off
+    gap = sum(band.takes * abs(band.confidence - band.accuracy) for band in bands) / len(diagnosis.evaluation.trials)
+    kind = "takes played backwards (add an _other_ folder for real ones)" if curve.backwards else "takes of other words"
+    report.text(
+        f"Confidence is on average {100 * gap:.1f} points from the share that is really right.",
+        f"The non-words are {curve.non_words:,} {kind}.",
+    )
+    with draw(3.8, columns=2) as picture:
+        left, right = picture.axes[0]
+        left.plot([0, 100], [0, 100], ":", color=GREY)
+        left.plot([100 * b.confidence for b in bands], [100 * b.accuracy for b in bands], "o-", color=DARK, clip_on=False)
+        for band in bands:
+            place = 100 * band.confidence, 100 * band.accuracy
+            left.annotate(f"{band.takes:,}", place, (4, -10), textcoords="offset points", size=8)
+        left.set(xlabel="Confidence (%)", ylabel="Right (%)", xlim=(0, 100), ylim=(0, 100))
+        points = 100 * np.array([curve.accepted, curve.missed])
+        right.plot(*points, "o-", color=DARK)
+        for level, place in zip(curve.sensitivities, points.T, strict=True):
+            if level in (0.1, 0.5, 0.9):
+                right.annotate(f"{level}", place, (5, 4), textcoords="offset points", size=9)
+        right.set(xlabel="Non-words accepted (%)", ylabel="Words missed (%)", ylim=(0, None))
+    report.figure(
+        picture,
+        "Left: bands of confidence, labelled with their numbers of takes; the dotted line is perfect calibration. "
+        "Right: misses against false accepts, labelled with the sensitivity.",
+    )
+    report.sheet("confidence", ["takes", "confidence", "accuracy"], [list(vars(band).values()) for band in bands])
+    rows = zip(curve.sensitivities, curve.missed, curve.accepted, strict=True)
+    report.sheet("rejection", ["sensitivity", "missed", "accepted"], rows)
 
 
 def _add_case(report: Report, case: Case) -> None:

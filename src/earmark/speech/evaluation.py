@@ -9,6 +9,7 @@ import numpy as np
 
 from earmark.errors import EarmarkError
 from earmark.progress import Progress, quietly, tracked_map
+from earmark.speech.calibration import USUAL_SENSITIVITY
 from earmark.speech.corpus import Corpus, Take, read_corpus, word_key
 from earmark.speech.folds import assign_folds
 from earmark.speech.hearing import hear
@@ -17,6 +18,12 @@ from earmark.speech.recognizer import Recognition, Recognizer
 from earmark.speech.training import learn
 
 _Z = 1.959964  # 95% of a normal distribution
+
+
+def wilson_interval(share: float, count: float) -> tuple[float, float]:
+    reach = _Z * np.sqrt(share * (1 - share) * count + _Z**2 / 4)
+    low, high = ((share * count + _Z**2 / 2 + sign * reach) / (count + _Z**2) for sign in (-1, 1))
+    return max(float(low), 0), min(float(high), 1)
 
 
 @dataclass(frozen=True)
@@ -76,9 +83,17 @@ class Evaluation:
         if len(speakers) > 1 and 0 < share < 1:
             scatter = sum((each.right - share * each.total) ** 2 for each in speakers) / (1 - 1 / len(speakers))
             count /= max(1, scatter / (count * share * (1 - share)))
-        reach = _Z * np.sqrt(share * (1 - share) * count + _Z**2 / 4)
-        low, high = ((share * count + _Z**2 / 2 + sign * reach) / (count + _Z**2) for sign in (-1, 1))
-        return max(float(low), 0), min(float(high), 1)
+        return wilson_interval(share, count)
+
+    @property
+    def missed(self) -> float:
+        """The share of trials that were wrong or rejected."""
+        return sum(trial.answer.word != trial.take.word for trial in self.trials) / len(self.trials)
+
+    @property
+    def falsely_accepted(self) -> float:
+        """The share of `others` that were taken for a word."""
+        return sum(trial.answer.word is not None for trial in self.others) / max(len(self.others), 1)
 
     @property
     def by_word(self) -> dict[str, Tally]:
@@ -118,7 +133,7 @@ def evaluate(model: Recognizer, corpus: Corpus, *, progress: Progress = quietly)
 
 
 def cross_validate(
-    corpus: Corpus, folds: int = 5, recipe: str | None = None, *, progress: Progress = quietly, **options: Any
+    corpus: Corpus, folds: int = 5, recipe: str | None = None, *, sensitivity: float = USUAL_SENSITIVITY, progress: Progress = quietly, **options: Any
 ) -> Evaluation:
     """Test each of `folds` parts of a corpus on a model trained on the rest. A speaker stays in one part."""
     chosen = make_recipe(recipe, options).for_training()
@@ -126,7 +141,7 @@ def cross_validate(
     assigned = assign_folds(heard.lesson(), folds, chosen.seed)
 
     def test(fold: int) -> list[Trial]:
-        model, unheard = learn(heard.select(assigned != fold), chosen), heard.select(assigned == fold)
+        model, unheard = learn(heard.select(assigned != fold), chosen).with_sensitivity(sensitivity), heard.select(assigned == fold)
         return [
             Trial(take, answer, model) for take, answer in zip(unheard.takes, model.answers(unheard.clips), strict=True)
         ]

@@ -15,8 +15,8 @@ from earmark.speech.alignment import Aligned, align_lesson
 from earmark.speech.lexicon import OTHER, PAUSE, Lexicon
 from earmark.speech.recipe import Lesson
 
-NO_WORD, UNLABELLED = -1, -1
-_NON_WORDS, _CROSSED = 0.2, 0.3  # shares of the examples
+NO_WORD, SEVERAL_WORDS, UNLABELLED = -1, -2, -1
+_NON_WORDS, _STRINGS, _CROSSED = 0.2, 0.06, 0.3  # shares of the examples
 _TEMPO = 0.3  # the deviation of its logarithm
 _FADE = np.array([0.15, 0.5, 0.85], np.float32)[:, None]
 
@@ -69,6 +69,8 @@ class Examples:
         take, kind = self._take_of(word, rng), rng.random()
         if kind < _NON_WORDS:
             return self.render(self.non_word(take, word, rng), NO_WORD, rng)
+        if kind < _NON_WORDS + _STRINGS:
+            return self.render(self._string([take, self._take_of(self._any_word(rng), rng)], rng), SEVERAL_WORDS, rng)
         if kind > 1 - _CROSSED:
             take = self._crossed(take, self._take_of(word, rng), rng)
         return self.render(take, word, rng)
@@ -153,6 +155,12 @@ class Examples:
     def _joined(self, pieces: list[Singles], column: int) -> Aligned:
         powers = _spliced(pieces)
         return Aligned(powers, np.full(len(powers), column), 0, len(powers))
+
+    def _string(self, takes: list[Aligned], rng: np.random.Generator) -> Aligned:
+        """Words one after another, with little or no pause."""
+        spans = [slice(take.start, take.stop + int(rng.integers(6))) for take in takes]
+        powers = _spliced([self._level(take)[span] * rng.uniform(0.3, 1) for take, span in zip(takes, spans, strict=True)])
+        return Aligned(powers, np.concatenate([take.columns[span] for take, span in zip(takes, spans, strict=True)]), 0, len(powers))
 
     def _crossed(self, take: Aligned, other: Aligned, rng: np.random.Generator) -> Aligned:
         """The start of one take and the end of another, so that a splice is no sign of a non-word."""

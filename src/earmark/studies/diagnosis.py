@@ -1,18 +1,21 @@
 """A closer look at an evaluation: how it fares in noise, and what its worst takes are like."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from earmark.arrays import Ints
 from earmark.audio import files
 from earmark.audio.sound import Sound
+from earmark.parallel import ordered_map
 from earmark.progress import Progress, quietly
 from earmark.speech.evaluation import Evaluation, Trial
 from earmark.speech.interference import noisy_clips
 from earmark.speech.recipe import Clip
 
 RATIOS_DB = [30.0, 20.0, 10.0, 5.0, 0.0]
+SENSITIVITIES = [0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98]
+_CONFIDENCE_EDGES = 0.3, 0.5, 0.7, 0.85, 0.95, 0.99
 _MOST_NOISY_TAKES, _WORST_TAKES = 600, 8
 
 
@@ -27,6 +30,29 @@ class Case:
 
 
 @dataclass(frozen=True)
+class Band:
+    """Takes of similar confidence."""
+
+    takes: int
+    confidence: float
+    accuracy: float
+
+
+@dataclass(frozen=True)
+class TradeOff:
+    """Shares of words missed and of non-words accepted, at each sensitivity.
+
+    Where the corpus has no other words, its own takes played backwards are the non-words.
+    """
+
+    sensitivities: list[float]
+    missed: list[float]
+    accepted: list[float]
+    non_words: int
+    backwards: bool
+
+
+@dataclass(frozen=True)
 class Diagnosis:
     """`in_noise` maps a signal-to-noise ratio in dB (infinite for clean) to the accuracy on `noisy_takes` takes."""
 
@@ -34,6 +60,8 @@ class Diagnosis:
     in_noise: dict[float, float]
     noisy_takes: int
     worst: list[Case]
+    reliability: list[Band]
+    trade_off: TradeOff
     seed: int
 
 
@@ -43,10 +71,33 @@ def diagnose(evaluation: Evaluation, seed: int = 0, progress: Progress = quietly
     in_noise = {np.inf: float(np.mean([trial.is_right for trial in trials]))}
     noisy = noisy_clips([trial.take for trial in trials], trials[0].model.recipe, RATIOS_DB, seed, progress)
     for ratio, clips in zip(RATIOS_DB, noisy, strict=True):
-        pairs = zip(trials, clips, strict=True)
-        in_noise[ratio] = float(np.mean([t.model.answers([clip])[0].best == t.take.word for t, clip in pairs]))
+        answers = ordered_map(lambda pair: pair[0].model.answers([pair[1]])[0], list(zip(trials, clips, strict=True)))
+        in_noise[ratio] = float(np.mean([a.best == t.take.word for a, t in zip(answers, trials, strict=True)]))
     ranked = sorted(evaluation.trials, key=lambda trial: (trial.is_right, np.nan_to_num(trial.signed_margin)))
-    return Diagnosis(evaluation, in_noise, len(trials), [_case(trial) for trial in ranked[:_WORST_TAKES]], seed)
+    worst, trade_off = [_case(trial) for trial in ranked[:_WORST_TAKES]], _trade_off(evaluation, trials)
+    return Diagnosis(evaluation, in_noise, len(trials), worst, reliability(evaluation), trade_off, seed)
+
+
+def reliability(evaluation: Evaluation) -> list[Band]:
+    pairs = np.array([(t.answer.confidence, t.is_right) for t in evaluation.trials if t.answer.best]).reshape(-1, 2)
+    bands = np.digitize(pairs[:, 0], _CONFIDENCE_EDGES)
+    return [Band(int((bands == band).sum()), *pairs[bands == band].mean(axis=0).tolist()) for band in np.unique(bands)]
+
+
+def _trade_off(evaluation: Evaluation, some: list[Trial]) -> TradeOff:
+    def backwards(trial: Trial) -> Trial:
+        sound = files.read(trial.take.path)
+        return replace(trial, answer=trial.model.recognize(sound.samples[::-1], sound.rate))
+
+    def accepted(trials: list[Trial], sensitivity: float) -> int:
+        strengths = [(trial.answer.strength, trial.model.calibration.threshold_at(sensitivity)) for trial in trials]
+        return sum(strength is not None and strength >= threshold for strength, threshold in strengths)
+
+    others = evaluation.others or list(ordered_map(backwards, some))
+    right = [trial for trial in evaluation.trials if trial.is_right]
+    missed = [1 - accepted(right, level) / len(evaluation.trials) for level in SENSITIVITIES]
+    false = [accepted(others, level) / len(others) for level in SENSITIVITIES]
+    return TradeOff(SENSITIVITIES, missed, false, len(others), not evaluation.others)
 
 
 def _case(trial: Trial) -> Case:

@@ -6,7 +6,7 @@ Each function gives the slopes of a loss with respect to the logits.
 import numpy as np
 
 from earmark.arrays import Array, Ints, Singles
-from earmark.speech.examples import NO_WORD, UNLABELLED
+from earmark.speech.examples import NO_WORD, SEVERAL_WORDS, UNLABELLED
 from earmark.speech.lexicon import OTHER, PAUSE, Lexicon
 
 SCALE = 0.15  # neighbouring frames are far from independent, so each counts for little
@@ -42,10 +42,11 @@ def word_slopes(lexicon: Lexicon, logits: Singles, bounds: Ints, words: Ints) ->
     neither = np.logaddexp(0, logits[:, OTHER] - logits[:, PAUSE])
     totals = np.column_stack([lexicon.word_scores(scores, bounds), SCALE * np.add.reduceat(neither, bounds[:-1])])
     totals = np.maximum(totals, _HOPELESS)
+    is_scored, words = words != SEVERAL_WORDS, np.maximum(words, NO_WORD)
     totals[clips, words] -= _MARGIN
     pulls = _softmax(totals)
     pulls[clips, words] -= 1
-    pulls[totals[clips, words] <= _HOPELESS] = 0  # squeezed shorter than its own chain
+    pulls[~is_scored | (totals[clips, words] <= _HOPELESS)] = 0  # or squeezed shorter than its own chain
     slopes[:, OTHER] = np.repeat(pulls[:, NO_WORD], np.diff(bounds)) * -np.expm1(-neither)
     for clip, word in np.argwhere(abs(pulls[:, :NO_WORD]) > _RELEVANT).tolist():
         frames, states = slice(bounds[clip], bounds[clip + 1]), slice(lexicon.firsts[word], lexicon.firsts[word + 1])

@@ -1,7 +1,8 @@
 """The training loop."""
 
+import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -31,6 +32,8 @@ class Trainer:
     lexicon: Lexicon
     inputs: Callable[[Sequence[Example], np.random.Generator], Singles]
     seed: int
+    # Two threads making many small NumPy calls would pass the GIL to and fro; taking turns is faster.
+    _in_python: threading.Lock = field(default_factory=threading.Lock)
 
     def train(
         self, early: Source, late: Sequence[Source], steps: int, progress: Progress
@@ -48,8 +51,12 @@ class Trainer:
 
     def _gradient(self, weights: list[Singles], sources: Sequence[Source], step: int, shard: int) -> list[Singles]:
         rng, tape = np.random.default_rng([self.seed, step, shard]), Tape()
-        batch = [sources[number % len(sources)](rng) for number in range(_SHARD)]
-        logits = self.network.forward(weights, self.inputs(batch, rng), tape)
-        bounds, words = bounds_of([len(each.columns) for each in batch]), np.array([each.word for each in batch])
-        slopes = loss.frame_slopes(logits, np.concatenate([each.columns for each in batch]))
-        return self.network.backward(weights, tape, slopes + loss.word_slopes(self.lexicon, logits, bounds, words))
+        with self._in_python:
+            batch = [sources[number % len(sources)](rng) for number in range(_SHARD)]
+            inputs = self.inputs(batch, rng)
+        logits = self.network.forward(weights, inputs, tape)
+        with self._in_python:
+            bounds, words = bounds_of([len(each.columns) for each in batch]), np.array([each.word for each in batch])
+            slopes = loss.frame_slopes(logits, np.concatenate([each.columns for each in batch]))
+            slopes += loss.word_slopes(self.lexicon, logits, bounds, words)
+        return self.network.backward(weights, tape, slopes)
