@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 import earmark
 from earmark import cli, parallel
 from earmark.cli.demo import CORPUS
+from earmark.speech.recipes.pretrained import weights
 
 settings.register_profile(
     "quick", max_examples=20, deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck)
@@ -44,3 +45,26 @@ def run(capsys, monkeypatch):
         return stop.value.code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture(scope="session")
+def standard():
+    return earmark.train(CORPUS / "train", effort=0.3)
+
+
+@pytest.fixture(scope="session")
+def whisper():
+    try:
+        return weights.load_encoder(weights.DEFAULT)[0]
+    except earmark.EarmarkError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def pretrained(whisper):
+    return earmark.train(CORPUS / "train", "pretrained", effort=0.3)
+
+
+@pytest.fixture(params=["standard", "pretrained", "discrete"])
+def model(request):
+    return request.getfixturevalue(request.param)

@@ -17,10 +17,6 @@ def saved(discrete, tmp_path):
     return path
 
 
-def test_a_loaded_model_gives_the_same_answers(discrete, saved):
-    assert earmark.load(saved).recognize(TAKE) == discrete.recognize(TAKE)
-
-
 def test_any_damage_is_refused_or_harmless(discrete, saved):
     content, rng, refusals = saved.read_bytes(), np.random.default_rng(0), 0
     for place in rng.integers(len(content), size=150).tolist():
@@ -30,16 +26,6 @@ def test_any_damage_is_refused_or_harmless(discrete, saved):
         except earmark.EarmarkError as error:
             refusals += str(error).startswith(str(saved))
     assert refusals > 100
-
-
-def test_wrong_shapes_and_values_never_reach_a_kernel(saved):
-    with MODEL_FORMAT.open(saved) as (header, arrays):
-        pass
-    for name, array in arrays.items():
-        for spoiled in np.full(array.shape, np.nan), np.atleast_1d(array)[..., :-1], array[None]:
-            saved.write_bytes(MODEL_FORMAT.pack(header, arrays | {name: spoiled}))
-            with pytest.raises(earmark.EarmarkError, match="damaged"):
-                earmark.load(saved)
 
 
 def test_a_newer_format_asks_for_an_upgrade(saved):

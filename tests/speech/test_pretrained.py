@@ -1,0 +1,83 @@
+import sys
+
+import huggingface_hub
+import numpy as np
+import pytest
+from safetensors.numpy import save_file
+from scipy.special import erf, softmax
+
+import earmark
+from earmark.cli.demo import CORPUS
+from earmark.speech.recipes.pretrained import weights
+from earmark.speech.recipes.pretrained.whisper import Encoder
+
+TAKE = CORPUS / "test" / "stop" / "m4_0.ogg"
+
+
+def random_tensors(seed, width=128):
+    shapes = {"conv1": (width, 80, 3), "conv2": (width, width, 3), "embed_positions": (1500, width)}
+    for layer in "layers.0", "layers.1":
+        shapes |= {f"{layer}.self_attn.{part}_proj": (width, width) for part in ("q", "k", "v", "out")}
+        shapes |= {f"{layer}.{norm}_layer_norm": (width,) for norm in ("self_attn", "final")}
+        shapes |= {f"{layer}.fc1": (2 * width, width), f"{layer}.fc2": (width, 2 * width)}
+    shapes = {f"{name}.weight": shape for name, shape in shapes.items()} | {
+        f"{name}.bias": shape[:1] for name, shape in shapes.items() if "k_proj" not in name and "embed" not in name
+    }
+    rng = np.random.default_rng(seed)
+    return {name: (rng.normal(0, 0.1, shape) + name.endswith("norm.weight")).astype("f4") for name, shape in shapes.items()}
+
+
+def test_the_encoder_matches_a_plain_transformer():
+    tensors, spectra = random_tensors(0), np.random.default_rng(1).normal(size=(20, 80)).astype("f4")
+
+    def gelu(x):
+        return x * (1 + erf(x / 2**0.5)) / 2
+
+    def standard(x):
+        return (x - x.mean(1, keepdims=True)) / np.sqrt(x.var(1, keepdims=True) + 1e-5)
+
+    def apply(name, x):
+        weight = tensors[f"{name}.weight"]
+        return (standard(x) * weight if weight.ndim == 1 else x @ weight.T) + tensors.get(f"{name}.bias", 0)
+
+    x = spectra
+    for name, stride in ("conv1", 1), ("conv2", 2):
+        padded = np.pad(x, ((1, 1), (0, 0)))
+        sums = [np.einsum("oik,ki->o", tensors[f"{name}.weight"], padded[t : t + 3]) for t in range(0, 20, stride)]
+        x = gelu(sums + tensors[f"{name}.bias"])
+    x = x + tensors["embed_positions.weight"][:10]
+    for layer in "layers.0", "layers.1":
+        normed = apply(f"{layer}.self_attn_layer_norm", x)
+        heads = zip(*(np.split(apply(f"{layer}.self_attn.{part}_proj", normed), 2, axis=1) for part in "qkv"), strict=True)
+        x = x + apply(f"{layer}.self_attn.out_proj", np.hstack([softmax(q @ k.T / 8, axis=1) @ v for q, k, v in heads]))
+        x = x + apply(f"{layer}.fc2", gelu(apply(f"{layer}.fc1", apply(f"{layer}.final_layer_norm", x))))
+    np.testing.assert_allclose(Encoder.of(tensors).layers([spectra[:6], spectra])[-1][3:], standard(x), atol=5e-3)
+
+
+def test_a_model_records_its_weights_and_refuses_others(tmp_path, monkeypatch):
+    for seed, name in enumerate(["right", "wrong"]):
+        (tmp_path / name).mkdir()
+        tensors = {f"model.encoder.{key}": value for key, value in random_tensors(seed).items()}
+        save_file(tensors, tmp_path / name / "model.safetensors")
+    model = earmark.train(CORPUS / "test", "pretrained", encoder=tmp_path / "right", effort=0.05)
+    model.save(path := tmp_path / "words.earmark")
+    assert earmark.load(path, tmp_path / "right").recognize(TAKE) == model.recognize(TAKE)
+    with pytest.raises(earmark.EarmarkError, match="wrong: is not the weights"):
+        earmark.load(path, tmp_path / "wrong").recognize(TAKE)
+    with pytest.raises(earmark.EarmarkError, match="weights from a folder"):
+        earmark.load(path).recognize(TAKE)
+    monkeypatch.setenv(weights.VARIABLE, str(tmp_path / "right"))
+    assert earmark.load(path).recognize(TAKE) == model.recognize(TAKE)
+
+
+def test_offline_or_without_the_extra_the_error_says_what_to_do(monkeypatch):
+    def offline(*_):
+        raise ConnectionError
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", offline)
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_: None)
+    with pytest.raises(earmark.EarmarkError, match=r"Go online once.*--encoder"):
+        earmark.train(CORPUS / "test", "pretrained", encoder="openai/whisper-small")
+    monkeypatch.setitem(sys.modules, "safetensors", None)
+    with pytest.raises(earmark.EarmarkError, match="'pretrained' extra"):
+        earmark.train(CORPUS / "test", "pretrained", encoder="openai/whisper-small")

@@ -1,0 +1,119 @@
+"""What every recipe owes its user."""
+
+import json
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import numpy as np
+import pytest
+import soundfile
+import soxr
+
+import earmark
+from earmark import parallel
+from earmark.audio import files
+from earmark.cli.demo import CORPUS
+from earmark.speech.corpus import read_corpus
+from earmark.speech.recognizer import MODEL_FORMAT
+
+TAKE = CORPUS / "test" / "gracias" / "f3_0.ogg"
+SAMPLES = files.read(TAKE).samples
+HISS = np.random.default_rng(0).normal(size=100_000)
+
+
+def test_new_voices_are_recognised_and_accepted(model):
+    result = earmark.evaluate(model, CORPUS / "test")
+    assert (result.accuracy, model.held_out.unit) == (1, "speakers")
+    assert result.missed < 0.1
+    assert np.mean([trial.answer.confidence for trial in result.trials]) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("samples", "rate"),
+    [
+        (SAMPLES / 30, 16_000),
+        (SAMPLES + 0.2, 16_000),
+        (np.pad(SAMPLES, 48_000), 16_000),
+        (np.pad(SAMPLES, (48_000, len(HISS) - 48_000 - len(SAMPLES))) + 0.002 * HISS, 16_000),
+        (soxr.resample(SAMPLES, 16_000, 8000), 8000),
+    ],
+    ids=["quiet", "offset", "silence", "noise", "telephone"],
+)
+def test_the_same_word_gives_the_same_answer(model, samples, rate):
+    assert model.recognize(samples, rate).best == "gracias"
+
+
+@pytest.mark.parametrize("samples", [SAMPLES[::-1], HISS[:16_000] * np.hanning(16_000) ** 20], ids=["backwards", "burst"])
+def test_what_is_not_a_word_is_rejected_unless_the_sensitivity_says_otherwise(model, samples):
+    answer = model.recognize(samples, 16_000)
+    assert answer.word is None
+    assert answer.confidence < model.recognize(TAKE).confidence
+    assert model.with_sensitivity(1).recognize(samples, 16_000).word == answer.best
+    assert model.with_sensitivity(0).recognize(TAKE).word is None
+
+
+def test_a_saved_model_answers_the_same_and_holds_nothing_private(model, tmp_path):
+    model.save(path := tmp_path / "words.earmark")
+    assert earmark.load(path).recognize(TAKE) == model.recognize(TAKE)
+    header = zipfile.ZipFile(path).read("header.json").decode()
+    assert not any(private in header for private in ("demo_corpus", ".ogg", '"m1"', tmp_path.name))
+
+
+def test_wrong_shapes_and_values_never_reach_a_kernel(model, tmp_path):
+    model.save(path := tmp_path / "words.earmark")
+    with MODEL_FORMAT.open(path) as (header, arrays):
+        pass
+    for name, array in arrays.items():
+        for spoiled in np.full(array.shape, np.nan), array[..., :0], array[None]:
+            path.write_bytes(MODEL_FORMAT.pack(header, arrays | {name: spoiled}))
+            with pytest.raises(earmark.EarmarkError, match="damaged"):
+                earmark.load(path)
+
+
+def test_the_standard_recipe_gives_the_same_file_on_any_number_of_threads():
+    def saved(threads):
+        parallel.set_threads(threads)
+        return earmark.train(CORPUS / "test", effort=0.02).to_bytes()
+
+    assert saved(1) == saved(3)
+
+
+def test_a_wake_word_with_room_noise_and_other_speech(tmp_path):
+    shutil.copytree(CORPUS / "train" / "lights on", tmp_path / "lights on")
+    shutil.copytree(CORPUS / "train" / "music", tmp_path / "_other_")
+    (tmp_path / "_background_noise_").mkdir()
+    soundfile.write(tmp_path / "_background_noise_" / "fan.wav", 0.01 * HISS, 16_000)
+    model = earmark.train(tmp_path, effort=0.35)
+    result = earmark.evaluate(model, CORPUS / "test")
+    assert (model.words, result.missed, result.trials[0].answer.margin) == (("lights on",), 0, None)
+    assert result.falsely_accepted <= 0.1
+
+
+def test_very_unequal_numbers_of_takes():
+    takes = [t for t in read_corpus(CORPUS / "train") if t.word == "music" or t.path.stem in ("m1_0", "f1_0")]
+    assert earmark.evaluate(earmark.train(takes, effort=0.25), CORPUS / "test").accuracy > 0.9
+
+
+def test_training_names_doubtful_takes_and_twin_words(run, corpus, tmp_path):
+    shutil.copy(TAKE, corpus / "music" / "m1_7.ogg")
+    stop = files.read(corpus / "stop" / "m1_0.ogg").samples
+    soundfile.write(corpus / "stop" / "m1_8.wav", np.clip(stop * 20, -1, 1), 16_000)
+    soundfile.write(corpus / "stop" / "m1_9.wav", stop[: abs(stop).argmax()], 16_000)
+    shutil.copytree(corpus / "Fenster", corpus / "Finster")
+    status, out, _ = run("train", corpus, "-o", tmp_path / "words.earmark", "--recipe", "discrete")
+    assert status == 0
+    for remark in "m1_7.ogg: sounds more like 'gracias'", "m1_8.wav: is clipped", "m1_9.wav: seems cut off":
+        assert remark in out
+    assert "Easily confused: 'Fenster' and 'Finster'." in out
+    assert "from held-out speakers" in out
+    assert "--recipe pretrained" in run("train", CORPUS / "test", "-o", tmp_path / "words.earmark", "--recipe", "discrete")[1]
+
+
+def test_the_standard_recipe_needs_no_extra(standard, tmp_path):
+    standard.save(path := tmp_path / "words.earmark")
+    hidden = "import sys; sys.modules.update(dict.fromkeys(['huggingface_hub', 'safetensors', 'av', 'sklearn']))"
+    code = f"{hidden}; from earmark.cli import main; main()"
+    done = subprocess.run([sys.executable, "-c", code, "recognize", path, TAKE, "--json"], capture_output=True, check=True)
+    assert json.loads(done.stdout)["word"] == "gracias"
