@@ -43,9 +43,14 @@ class Bench:
 
     def answers(self, takes, snr_db=None):
         def answer(take):
-            sound, rng = files.read(take.path), np.random.default_rng(zlib.crc32(f"{take.word}{take.path.name}".encode()))
+            sound, rng = (
+                files.read(take.path),
+                np.random.default_rng(zlib.crc32(f"{take.word}{take.path.name}".encode())),
+            )
             power = 0 if snr_db is None else speech_power(sound) / 10 ** (snr_db / 10)
-            return self.model.recognize(sound.samples + (power and self.noise(len(sound.samples), sound.rate, power, rng)), sound.rate)
+            return self.model.recognize(
+                sound.samples + (power and self.noise(len(sound.samples), sound.rate, power, rng)), sound.rate
+            )
 
         return list(ordered_map(answer, takes))
 
@@ -89,7 +94,11 @@ def three_takes(bench, choose_words):
 
 def own_voice(bench):
     for own, others in three_takes(bench, lambda words, _: words):
-        yield {"wrong": bench.wrong(own), "wrong at 10 dB": bench.wrong(own, 10), "wrong for others": bench.wrong(others)}
+        yield {
+            "wrong": bench.wrong(own),
+            "wrong at 10 dB": bench.wrong(own, 10),
+            "wrong for others": bench.wrong(others),
+        }
 
 
 def rejection(bench):
@@ -103,10 +112,17 @@ def commands(bench):
     new = set(speakers_of(takes)[::3])
     bench.train([take for take in takes if take.speaker not in new])
     test, others = [take for take in takes if take.speaker in new], bench.takes("other-words")
-    yield {"wrong": bench.wrong(test), "missed": bench.wrong(test, field="word"), "other words accepted": bench.accepted(others)}
+    yield {
+        "wrong": bench.wrong(test),
+        "missed": bench.wrong(test, field="word"),
+        "other words accepted": bench.accepted(others),
+    }
 
 
-TASKS = {task.__name__.replace("_", "-"): task for task in (digits, digits_new_speaker, many_voices, own_voice, rejection, commands)}
+TASKS = {
+    task.__name__.replace("_", "-"): task
+    for task in (digits, digits_new_speaker, many_voices, own_voice, rejection, commands)
+}
 
 
 def main(tasks, description):

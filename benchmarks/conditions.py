@@ -28,7 +28,10 @@ def stored(samples, rate, *form):
 
 def in_a_room(samples):
     padded = np.pad(samples - samples.mean(), 3 * RATE)
-    return padded + pink_noise(len(padded), RATE, np.random.default_rng(0)) * (speech_power(Sound(samples, RATE)) / 1000) ** 0.5
+    return (
+        padded
+        + pink_noise(len(padded), RATE, np.random.default_rng(0)) * (speech_power(Sound(samples, RATE)) / 1000) ** 0.5
+    )
 
 
 def at_pace(samples, pace, window=480, hop=240, reach=120):
@@ -49,7 +52,10 @@ CONDITIONS = {
     "DC offset": lambda x: (x / 2 + 0.3, RATE),
     "Digital silence around": lambda x: (np.pad(x, 3 * RATE), RATE),
     "3 s of noise around, 30 dB down": lambda x: (in_a_room(x), RATE),
-    "Trimmed tight": lambda x: (librosa.effects.trim(x - x.mean(), top_db=30, frame_length=400, hop_length=160)[0], RATE),
+    "Trimmed tight": lambda x: (
+        librosa.effects.trim(x - x.mean(), top_db=30, frame_length=400, hop_length=160)[0],
+        RATE,
+    ),
     "Half as fast": lambda x: (at_pace(x, 0.5), RATE),
     "Twice as fast": lambda x: (at_pace(x, 2), RATE),
     "MP3": lambda x: stored(x, RATE, "MP3", "MPEG_LAYER_III"),
@@ -57,7 +63,9 @@ CONDITIONS = {
     "Stereo, one channel inverted": lambda x: (np.outer(x, [1, -1]), RATE),
     "44.1 kHz": lambda x: (soxr.resample(x, RATE, 44_100), 44_100),
     "48 kHz": lambda x: (soxr.resample(x, RATE, 48_000), 48_000),
-    "Telephone": lambda x: stored(scipy.signal.sosfilt(TELEPHONE, soxr.resample(x, RATE, 8000)).clip(-1, 1), 8000, "WAV", "ULAW"),
+    "Telephone": lambda x: stored(
+        scipy.signal.sosfilt(TELEPHONE, soxr.resample(x, RATE, 8000)).clip(-1, 1), 8000, "WAV", "ULAW"
+    ),
 }
 
 
@@ -69,7 +77,9 @@ def main(corpus, *paths):
         changed, cells = list(map(change, sounds)), []
         for model in models:
             answers = list(ordered_map(lambda sound, model=model: model.recognize(*sound), changed))
-            shares = np.mean([(a.best != t.word, a.word != t.word) for a, t in zip(answers, takes, strict=True)], axis=0)
+            shares = np.mean(
+                [(a.best != t.word, a.word != t.word) for a, t in zip(answers, takes, strict=True)], axis=0
+            )
             cells.append("{:.1f} ({:.1f})".format(*100 * shares))
         print(f"| {name} |", " | ".join(cells), "|", flush=True)
     for model in models:

@@ -7,6 +7,8 @@ from earmark.errors import EarmarkError
 
 if TYPE_CHECKING:
     from earmark.speech.corpus import Take
+    from earmark.speech.decoding.listener import Event, Listener
+    from earmark.speech.decoding.transcription import Transcript
     from earmark.speech.evaluation import Evaluation, cross_validate, evaluate
     from earmark.speech.recognizer import Recognition, Recognizer, load
     from earmark.speech.training import train
@@ -14,9 +16,12 @@ if TYPE_CHECKING:
 __all__ = [
     "EarmarkError",
     "Evaluation",
+    "Event",
+    "Listener",
     "Recognition",
     "Recognizer",
     "Take",
+    "Transcript",
     "cross_validate",
     "evaluate",
     "load",
@@ -24,7 +29,7 @@ __all__ = [
 ]
 
 # Imported on first use, so that `earmark --help` and `earmark.hmm` do not pay for them.
-_HOMES = ("speech.recognizer", "speech.corpus", "speech.training", "speech.evaluation")
+_HOMES = ("speech.recognizer", "speech.corpus", "speech.decoding.listener", "speech.training", "speech.evaluation")
 
 
 def __getattr__(name: str) -> Any:

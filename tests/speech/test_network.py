@@ -13,8 +13,14 @@ from earmark.speech.recipes.standard import recipe
 
 def test_the_networks_gradient_matches_finite_differences():
     rng = np.random.default_rng(0)
-    network = Network(12, (Layer(6, (-1, 1), (-1, 0, 1), 4), Layer(1, (0,), (0,), 8), Layer(1, (-2, 0, 1), (0,), 8, True)))
-    weights, values, slopes = network.initial_weights(5, rng), rng.normal(size=(9, 12)).astype("f4"), rng.normal(size=(9, 5))
+    network = Network(
+        12, (Layer(6, (-1, 1), (-1, 0, 1), 4), Layer(1, (0,), (0,), 8), Layer(1, (-2, 0, 1), (0,), 8, True))
+    )
+    weights, values, slopes = (
+        network.initial_weights(5, rng),
+        rng.normal(size=(9, 12)).astype("f4"),
+        rng.normal(size=(9, 5)),
+    )
     network.forward(weights, values, tape := [])
     for number, gradient in enumerate(network.backward(weights, tape, slopes.astype("f4"))):
         nudge = 1e-4 * rng.normal(size=gradient.shape).astype("f4")
@@ -25,7 +31,12 @@ def test_the_networks_gradient_matches_finite_differences():
 
 def test_the_word_loss_has_the_slopes_it_claims(monkeypatch):
     monkeypatch.setattr(loss, "_RELEVANT", 0)
-    rng, lexicon, bounds, words = np.random.default_rng(0), Lexicon(np.array([2, 3])), np.array([0, 6, 13]), np.array([1, NO_WORD])
+    rng, lexicon, bounds, words = (
+        np.random.default_rng(0),
+        Lexicon(np.array([2, 3])),
+        np.array([0, 6, 13]),
+        np.array([1, NO_WORD]),
+    )
 
     def value(logits):
         neither = loss.SCALE * np.add.reduceat(logsumexp(logits[:, :2], axis=1) - logits[:, 0], bounds[:-1])

@@ -24,7 +24,9 @@ def random_tensors(seed, width=128):
         f"{name}.bias": shape[:1] for name, shape in shapes.items() if "k_proj" not in name and "embed" not in name
     }
     rng = np.random.default_rng(seed)
-    return {name: (rng.normal(0, 0.1, shape) + name.endswith("norm.weight")).astype("f4") for name, shape in shapes.items()}
+    return {
+        name: (rng.normal(0, 0.1, shape) + name.endswith("norm.weight")).astype("f4") for name, shape in shapes.items()
+    }
 
 
 def test_the_encoder_matches_a_plain_transformer():
@@ -48,7 +50,9 @@ def test_the_encoder_matches_a_plain_transformer():
     x = x + tensors["embed_positions.weight"][:10]
     for layer in "layers.0", "layers.1":
         normed = apply(f"{layer}.self_attn_layer_norm", x)
-        heads = zip(*(np.split(apply(f"{layer}.self_attn.{part}_proj", normed), 2, axis=1) for part in "qkv"), strict=True)
+        heads = zip(
+            *(np.split(apply(f"{layer}.self_attn.{part}_proj", normed), 2, axis=1) for part in "qkv"), strict=True
+        )
         x = x + apply(f"{layer}.self_attn.out_proj", np.hstack([softmax(q @ k.T / 8, axis=1) @ v for q, k, v in heads]))
         x = x + apply(f"{layer}.fc2", gelu(apply(f"{layer}.fc1", apply(f"{layer}.final_layer_norm", x))))
     np.testing.assert_allclose(Encoder.of(tensors).layers([spectra[:6], spectra])[-1][3:], standard(x), atol=5e-3)

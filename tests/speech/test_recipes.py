@@ -45,7 +45,9 @@ def test_the_same_word_gives_the_same_answer(model, samples, rate):
     assert model.recognize(samples, rate).best == "gracias"
 
 
-@pytest.mark.parametrize("samples", [SAMPLES[::-1], HISS[:16_000] * np.hanning(16_000) ** 20], ids=["backwards", "burst"])
+@pytest.mark.parametrize(
+    "samples", [SAMPLES[::-1], HISS[:16_000] * np.hanning(16_000) ** 20], ids=["backwards", "burst"]
+)
 def test_what_is_not_a_word_is_rejected_unless_the_sensitivity_says_otherwise(model, samples):
     answer = model.recognize(samples, 16_000)
     assert answer.word is None
@@ -108,12 +110,17 @@ def test_training_names_doubtful_takes_and_twin_words(run, corpus, tmp_path):
         assert remark in out
     assert "Easily confused: 'Fenster' and 'Finster'." in out
     assert "from held-out speakers" in out
-    assert "--recipe pretrained" in run("train", CORPUS / "test", "-o", tmp_path / "words.earmark", "--recipe", "discrete")[1]
+    assert (
+        "--recipe pretrained"
+        in run("train", CORPUS / "test", "-o", tmp_path / "words.earmark", "--recipe", "discrete")[1]
+    )
 
 
 def test_the_standard_recipe_needs_no_extra(standard, tmp_path):
     standard.save(path := tmp_path / "words.earmark")
     hidden = "import sys; sys.modules.update(dict.fromkeys(['huggingface_hub', 'safetensors', 'av', 'sklearn']))"
     code = f"{hidden}; from earmark.cli import main; main()"
-    done = subprocess.run([sys.executable, "-c", code, "recognize", path, TAKE, "--json"], capture_output=True, check=True)
+    done = subprocess.run(
+        [sys.executable, "-c", code, "recognize", path, TAKE, "--json"], capture_output=True, check=True
+    )
     assert json.loads(done.stdout)["word"] == "gracias"

@@ -11,7 +11,9 @@ FRAMES = 400
 
 def wander(length: int, knots: int, rng: np.random.Generator) -> Array:
     """A random line through `knots` points of unit deviation."""
-    return np.interp(np.arange(length) * ((knots - 1) / length), np.arange(knots), rng.standard_normal(knots))
+    return np.asarray(
+        np.interp(np.arange(length) * ((knots - 1) / length), np.arange(knots), rng.standard_normal(knots))
+    )
 
 
 def _colour(bands: int, rng: np.random.Generator) -> Array:
@@ -34,7 +36,7 @@ def _steady(white: Singles, rng: np.random.Generator) -> Array:
 def _clatter(white: Singles, rng: np.random.Generator) -> Array:
     bands, count = white.shape[1], int(rng.integers(4, 40))
     rings = np.exp(rng.normal(0, rng.uniform(0, 2), (count, bands))) * [_colour(bands, rng) for _ in range(count)]
-    return white * (_strikes(count, rng.uniform(0.5, 8), rng) @ rings)
+    return np.asarray(white * (_strikes(count, rng.uniform(0.5, 8), rng) @ rings))
 
 
 def _notes(white: Singles, centres_hz: Array, rng: np.random.Generator) -> Array:
@@ -43,7 +45,9 @@ def _notes(white: Singles, centres_hz: Array, rng: np.random.Generator) -> Array
     strengths = harmonics ** -rng.uniform(0.5, 4) * np.exp(rng.normal(0, 1, partials.shape))
     widths = np.hypot(25, 0.45 * np.gradient(centres_hz))
     spectra = (strengths[..., None] * np.exp(-0.5 * ((partials[..., None] - centres_hz) / widths) ** 2)).sum(axis=1)
-    return (_strikes(count, np.exp(rng.uniform(1.5, 5)), rng) @ spectra) * (white / white.mean(axis=0)) ** 0.2
+    return np.asarray(
+        (_strikes(count, np.exp(rng.uniform(1.5, 5)), rng) @ spectra) * (white / white.mean(axis=0)) ** 0.2
+    )
 
 
 def _babble(voices: Sequence[Singles], rng: np.random.Generator) -> Array:

@@ -15,8 +15,8 @@ from earmark.compiler import kernel
 
 _BACKGROUNDS, _CHANNELS, _VOICES = 240, 512, 512
 _WARP, _WOBBLE = 0.2, 0.03  # of the logarithm of frequency: for the whole vocal tract, and from band to band
-_FRAMES_PER_DRIFT, _DRIFT = 12, 1.5
-_ECHOING, _CLEAN, _TELEPHONED = 0.25, 0.25, 0.12  # shares of the rooms
+_FRAMES_PER_DRIFT = 12
+_ECHOING, _CLEAN, _TELEPHONED = 0.25, 0.35, 0.12  # shares of the rooms
 _LOWEST_DB, _HIGHEST_DB = -4, 28  # speech over noise
 
 
@@ -50,7 +50,8 @@ def _reverberate(powers: Singles, share: float, decay: float, tail: Singles) -> 
 class Distorter:
     """Stocks of random voices (where each band is read from), channels (each band's gain) and backgrounds.
 
-    `loudness` weighs the bands so that their sum follows the waveform's power.
+    `loudness` weighs the bands so that their sum follows the waveform's power, and `blur` smooths the harmonics
+    away. `drift` is how far level and timbre wander within a word.
     """
 
     voices: Singles
@@ -59,9 +60,12 @@ class Distorter:
     loudness: Singles
     telephones: Singles
     blur: Singles
+    drift: float
 
     @staticmethod
-    def make(bank: Bank, speech: Sequence[Singles], room: Sequence[Singles], rng: np.random.Generator) -> "Distorter":
+    def make(
+        bank: Bank, speech: Sequence[Singles], room: Sequence[Singles], drift: float, rng: np.random.Generator
+    ) -> "Distorter":
         """`speech` feeds the babble. `room` is recorded noise, which then makes up a third of the backgrounds."""
         centres, bands = bank.centres_hz, len(bank.centres_hz)
         white = bank.powers(rng.standard_normal(30 * RATE, np.float32))
@@ -84,7 +88,8 @@ class Distorter:
             noises,
             loudness,
             telephones.astype(np.float32),
-(blur / blur.sum(axis=0)).astype(np.float32),
+            (blur / blur.sum(axis=0)).astype(np.float32),
+            drift,
         )
 
     def voice(self, powers: Singles, times: Floats, rng: np.random.Generator) -> Singles:
@@ -95,7 +100,7 @@ class Distorter:
         knots = 2 + len(out) // _FRAMES_PER_DRIFT
         blend = np.maximum(0, 1 - abs(np.arange(len(out))[:, None] * ((knots - 1) / len(out)) - np.arange(knots)))
         drifts = np.log(self.channels[rng.integers(_CHANNELS, size=knots)]) / 2 + rng.normal(size=(knots, 1))
-        out *= np.exp((_DRIFT * blend @ drifts).astype(np.float32))
+        out *= np.exp((self.drift * blend @ drifts).astype(np.float32))
         return out
 
     def room(self, powers: Singles, rng: np.random.Generator, word: slice) -> Singles:

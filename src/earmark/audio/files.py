@@ -1,13 +1,15 @@
 """Reading audio files."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 import soundfile
 
+from earmark.arrays import Singles
 from earmark.audio.sound import Sound, check_extent
 from earmark.errors import EarmarkError
 
@@ -26,6 +28,7 @@ _SUFFIXES = _PHONE_SUFFIXES | {
     ".oga",
 }
 _SUFFIXES |= {".ogg", ".opus", ".rf64", ".snd", ".sph", ".voc", ".w64", ".wav", ".wave"}
+_BLOCK = 1 << 18  # frames
 
 
 def is_audio(path: Path) -> bool:
@@ -33,39 +36,81 @@ def is_audio(path: Path) -> bool:
     return path.suffix.lower() in _SUFFIXES and not path.name.startswith(".")
 
 
-def read(path: str | PathLike[str]) -> Sound:
+def read(path: str | PathLike[str], span: tuple[float, float] | None = None) -> Sound:
+    """A whole file, or the `span` of it from one time to another, in seconds."""
+    parts, length = [], 0
+    with blocks(path, span[0] if span else 0) as (rate, pieces):
+        wanted = round((span[1] - span[0]) * rate) if span else None
+        for piece in pieces:
+            parts.append(piece[: None if wanted is None else wanted - length])
+            check_extent(str(path), length := length + len(parts[-1]), rate)
+            if length == wanted:
+                break
+    if span and not length:
+        raise EarmarkError(f"{path}: ends before the label at {span[0]:.2f} s.")
+    samples = np.concatenate(parts) if len(parts) > 1 else parts[0] if parts else np.empty((0, 1))
+    return Sound.of(samples if len(samples) > samples.shape[1] else samples[:, 0], rate, str(path))
+
+
+@contextmanager
+def blocks(path: str | PathLike[str], start: float = 0) -> Iterator[tuple[int, Iterator[Singles]]]:
+    """A file's rate, and its samples from `start` seconds on, in blocks of (frames, channels)."""
     try:
         with Path(path).open("rb") as file:
-            if not (head := file.peek(8)[:8]):
-                raise EarmarkError(f"{path}: the file is empty. Record it again, or remove it.")
-            # Browsers save WebM and MP4 under any name they are given, so look at the content too.
-            if head[4:] == b"ftyp" or head[:4] == b"\x1aE\xdf\xa3" or Path(path).suffix.lower() in _PHONE_SUFFIXES:
-                return _read_phone_format(file, str(path))
-        with soundfile.SoundFile(os.fsencode(path) if os.name == "posix" else path) as recording:
-            check_extent(str(path), recording.frames, recording.samplerate)
-            return Sound.of(recording.read(recording.frames, "float32"), recording.samplerate, str(path))
+            head = file.read(8)
     except OSError as error:
         raise EarmarkError(f"{path}: cannot be read ({error.strerror}).") from error
-    except (soundfile.LibsndfileError, TypeError) as error:  # a TypeError asks for the format of a .raw file
-        cause = getattr(error, "error_string", "it has no header").rstrip(".")
-        raise EarmarkError(f"{path}: is damaged, or not audio ({cause}).") from error
+    if not head:
+        raise EarmarkError(f"{path}: the file is empty. Record it again, or remove it.")
+    # Browsers save WebM and MP4 under any name they are given, so look at the content too.
+    is_phones = head[4:] == b"ftyp" or head[:4] == b"\x1aE\xdf\xa3" or Path(path).suffix.lower() in _PHONE_SUFFIXES
+    with (_through_pyav if is_phones else _through_libsndfile)(os.fspath(path), start) as opened:
+        yield opened
 
 
-def _read_phone_format(file: BinaryIO, name: str) -> Sound:
+@contextmanager
+def _through_libsndfile(path: str, start: float) -> Iterator[tuple[int, Iterator[Singles]]]:
+    def pieces() -> Iterator[Singles]:
+        left = recording.frames - (
+            recording.seek(min(round(start * recording.samplerate), recording.frames)) if start else 0
+        )
+        while left > 0 and len(piece := recording.read(min(left, _BLOCK), "float32", always_2d=True)):
+            left -= len(piece)
+            yield piece
+
+    if path.lower().endswith(".raw"):
+        raise EarmarkError(f"{path}: is raw data, not audio with a header that gives its rate.")
+    try:
+        with soundfile.SoundFile(os.fsencode(path) if os.name == "posix" else path) as recording:
+            yield recording.samplerate, pieces()
+    except soundfile.LibsndfileError as error:
+        raise EarmarkError(f"{path}: is damaged, or not audio ({error.error_string.rstrip('.')}).") from error
+
+
+@contextmanager
+def _through_pyav(path: str, start: float) -> Iterator[tuple[int, Iterator[Singles]]]:
     try:
         import av
     except ImportError:
-        raise EarmarkError(f"{name}: this format needs the 'phone' extra, which adds PyAV (pip install av).") from None
+        raise EarmarkError(f"{path}: this format needs the 'phone' extra, which adds PyAV (pip install av).") from None
+
+    def pieces() -> Iterator[Singles]:
+        to_floats, skip = (
+            av.AudioResampler("fltp", sound_track.layout, sound_track.rate),
+            round(start * sound_track.rate),
+        )
+        for frame in container.decode(sound_track):
+            for block in to_floats.resample(frame):
+                if skip < block.samples:
+                    yield np.asarray(block.to_ndarray().T[skip:], np.float32)
+                skip = max(skip - block.samples, 0)
+
     try:
         # No protocols: a playlist in disguise must not make FFmpeg open other files or the network.
-        with av.open(file, "r", options={"protocol_whitelist": "none"}) as container:
+        with Path(path).open("rb") as file, av.open(file, "r", options={"protocol_whitelist": "none"}) as container:
             if not container.streams.audio:
-                raise EarmarkError(f"{name}: has no sound track.")
-            to_floats, blocks, length, rate = av.AudioResampler("fltp"), [], 0, container.streams.audio[0].rate
-            for frame in container.decode(audio=0):
-                for block in to_floats.resample(frame):
-                    blocks.append(block.to_ndarray())
-                    check_extent(name, length := length + block.samples, rate := block.rate)
-    except (av.FFmpegError, OSError) as error:
-        raise EarmarkError(f"{name}: is damaged, or not audio ({error.strerror}).") from error
-    return Sound.of(np.concatenate(blocks, axis=1).T if blocks else [], rate, name)
+                raise EarmarkError(f"{path}: has no sound track.")
+            sound_track = container.streams.audio[0]
+            yield sound_track.rate, pieces()
+    except av.FFmpegError as error:
+        raise EarmarkError(f"{path}: is damaged, or not audio ({error.strerror}).") from error

@@ -12,6 +12,7 @@ from earmark.errors import EarmarkError
 RATE = 16_000  # everything is analysed at this rate
 LOWEST_RATE, HIGHEST_RATE = 4_000, 768_000
 LONGEST_SECONDS = 600
+_LARGEST = 2.0**32  # floats that were never scaled down from integers are still below this
 
 
 def check_extent(name: str, frames: int, rate: float) -> None:
@@ -30,6 +31,16 @@ def as_floats(samples: Array) -> Singles:
     return (samples / half - (samples.dtype.kind == "u")).astype(np.float32)
 
 
+def checked_samples(samples: ArrayLike, name: str) -> Singles:
+    array = np.asarray(samples)
+    if array.dtype.kind not in "iuf" or array.ndim not in (1, 2):
+        raise EarmarkError(f"{name}: must be an array of numbers, (frames,) or (frames, channels).")
+    floats = as_floats(array)
+    if not (floats.max(initial=0) < _LARGEST and floats.min(initial=0) > -_LARGEST):
+        raise EarmarkError(f"{name}: holds samples that are NaN, infinite or absurdly large.")
+    return floats
+
+
 @dataclass(frozen=True)
 class Sound:
     samples: Singles
@@ -41,15 +52,10 @@ class Sound:
 
         An average would be cancelled by a channel that is wired in reverse.
         """
-        array = np.asarray(samples)
-        if array.dtype.kind not in "iuf" or array.ndim not in (1, 2):
-            raise EarmarkError(f"{name}: must be an array of numbers, (frames,) or (frames, channels).")
-        if not array.size:
+        floats = checked_samples(samples, name)
+        if not floats.size:
             raise EarmarkError(f"{name}: holds no sound. Record it again, or remove it.")
-        check_extent(name, max(array.shape), rate)
-        floats = as_floats(array)
-        if not (abs(floats.max()) < 1e12 and abs(floats.min()) < 1e12):
-            raise EarmarkError(f"{name}: holds samples that are NaN, infinite or absurdly large.")
+        check_extent(name, max(floats.shape), rate)
         if floats.ndim == 2:
             channels = floats.T if len(floats) > floats.shape[1] else floats
             floats = max(channels, key=np.var) if len(channels) > 1 else channels[0]

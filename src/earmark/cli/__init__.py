@@ -10,13 +10,24 @@ from typing import Annotated
 
 import typer
 
-from earmark.cli import demo, evaluate, info, recognize, study, train
+from earmark.cli import demo, evaluate, info, listen, recognize, record, serve, study, train, transcribe
 from earmark.errors import EarmarkError
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="markdown"
 )
-for command in demo.demo, train.train, recognize.recognize, evaluate.evaluate, info.info:
+for command in (
+    demo.demo,
+    record.record,
+    record.split,
+    train.train,
+    recognize.recognize,
+    transcribe.transcribe,
+    listen.listen,
+    serve.serve,
+    evaluate.evaluate,
+    info.info,
+):
     app.command()(command)
 app.add_typer(study.app, name="study")
 

@@ -39,7 +39,9 @@ def evaluate(
         options.check_report(report)
     with progress_bar() as progress:
         if folds is None:
-            result = earmark.evaluate(earmark.load(paths[0], encoder).with_sensitivity(sensitivity), paths[1], progress=progress)
+            result = earmark.evaluate(
+                earmark.load(paths[0], encoder).with_sensitivity(sensitivity), paths[1], progress=progress
+            )
         else:
             chosen: dict[str, Any] = {"states": options.number_or_word(states), "symbols": symbols, "seed": seed}
             chosen |= {"effort": effort, "encoder": encoder, "sensitivity": sensitivity}

@@ -11,7 +11,9 @@ def info(model: options.Model, json: options.Json = False) -> None:
     sizes, trained_on, settings = loaded.scorer.sizes(), loaded.trained_on, vars(loaded.recipe)
     if json:
         summary = {"words": loaded.words, "recipe": loaded.recipe.name, "options": settings, "bytes": size}
-        print_json(summary | sizes | {"trained_on": vars(trained_on), "held_out": loaded.held_out and vars(loaded.held_out)})
+        print_json(
+            summary | sizes | {"trained_on": vars(trained_on), "held_out": loaded.held_out and vars(loaded.held_out)}
+        )
         return
     speakers = counted(trained_on.speakers, "speaker") if trained_on.speakers else "unnamed speakers"
     chosen = ", ".join(

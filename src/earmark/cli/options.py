@@ -1,5 +1,6 @@
 """Arguments that several commands share."""
 
+import os
 import re
 from pathlib import Path
 from typing import Annotated
@@ -7,15 +8,19 @@ from typing import Annotated
 import typer
 
 from earmark.errors import EarmarkError
+from earmark.text import read_text
 
 CORPUS_HELP = "A folder with a subfolder for each word, a folder of WORD_anything.wav, or a CSV of path,word[,speaker]."
 
 Corpus = Annotated[Path, typer.Argument(metavar="CORPUS", help=CORPUS_HELP)]
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A file that `earmark train` wrote.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
-Recipe = Annotated[str | None, typer.Option(metavar="NAME", help="standard, pretrained or discrete.", show_default="standard")]
+Recipe = Annotated[
+    str | None, typer.Option(metavar="NAME", help="standard, pretrained or discrete.", show_default="standard")
+]
 States = Annotated[
-    str | None, typer.Option(metavar="N|auto", help="discrete: states in a word; auto follows its length.", show_default="20")
+    str | None,
+    typer.Option(metavar="N|auto", help="discrete: states in a word; auto follows its length.", show_default="20"),
 ]
 Symbols = Annotated[int | None, typer.Option(metavar="M", help="discrete: symbols in the codebook.", show_default="32")]
 Effort = Annotated[
@@ -27,6 +32,10 @@ Encoder = Annotated[
 Sensitivity = Annotated[
     float, typer.Option(min=0, max=1, help="Higher misses fewer words, and takes more other sounds for words.")
 ]
+Grammar = Annotated[
+    str | None, typer.Option(metavar="TEXT|FILE", help='What may be said, such as "lights (on | off)".')
+]
+Device = Annotated[str | None, typer.Option(metavar="NUMBER|NAME", help="Which microphone; see listen --list-devices.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
 
 
@@ -54,3 +63,7 @@ def check_report(path: Path) -> None:
     """Insisting on the suffix keeps a slip from overwriting a corpus or a model."""
     if path.suffix.lower() not in (".html", ".htm"):
         raise EarmarkError(f"{path}: a report's name must end in .html.")
+
+
+def grammar_text(given: str | None) -> str | None:
+    return read_text(Path(given)) if given and os.path.isfile(given) else given  # noqa: PTH113 (a long name must not raise)

@@ -1,13 +1,12 @@
 """`earmark recognize`."""
 
-import sys
 from typing import Annotated
 
 import typer
 
 import earmark
 from earmark.cli import options
-from earmark.cli.terminal import announcing_compilation, print_json, print_table
+from earmark.cli.terminal import announcing_compilation, print_answers
 
 COLUMNS = "Word", ">Confidence", ">Margin", "Runner-up"
 
@@ -15,7 +14,10 @@ COLUMNS = "Word", ">Confidence", ">Margin", "Runner-up"
 def cells(answer: "earmark.Recognition") -> list[str]:
     if answer.best is None:
         return ["(silence)", "", "", ""]
-    word, margin = answer.word or f"(none; nearest {answer.best})", "" if answer.margin is None else f"{answer.margin:.1f}"
+    word, margin = (
+        answer.word or f"(none; nearest {answer.best})",
+        "" if answer.margin is None else f"{answer.margin:.1f}",
+    )
     return [word, f"{answer.confidence:.1%}", margin, "".join(list(answer.scores)[1:2])]
 
 
@@ -27,17 +29,6 @@ def recognize(
     json: options.Json = False,
 ) -> None:
     """Say which word is in each file."""
-    rows, failed = [], False
     with announcing_compilation():
-        recognizer = earmark.load(model, encoder).with_sensitivity(sensitivity)
-        for path, answer in zip(files, recognizer.recognize_files(files), strict=True):
-            if isinstance(answer, earmark.EarmarkError):
-                print(answer, file=sys.stderr)
-                failed = True
-            elif json:
-                print_json({"path": path, **vars(answer)})
-            else:
-                rows.append([path, *cells(answer)])
-    if rows:
-        print_table(["File", *COLUMNS], rows)
-    raise typer.Exit(int(failed))
+        answers = earmark.load(model, encoder).with_sensitivity(sensitivity).recognize_files(files)
+        print_answers(files, answers, json, COLUMNS, cells)

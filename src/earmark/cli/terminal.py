@@ -2,10 +2,13 @@
 
 import json
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NoReturn
 
+import typer
+
+from earmark.errors import EarmarkError
 from earmark.progress import Progress
 
 
@@ -17,7 +20,7 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     """A column whose name starts with ">" is aligned to the right. Nothing is cut short or wrapped."""
     from rich.cells import cell_len
 
-    lines = [[name.removeprefix(">") for name in columns], *([_printable(cell) for cell in row] for row in rows)]
+    lines = [[name.removeprefix(">") for name in columns], *([printable(cell) for cell in row] for row in rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     for number, line in enumerate(lines):
         gaps = [" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)]
@@ -26,8 +29,30 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
         print(f"\033[1m{text}\033[0m" if number == 0 and sys.stdout.isatty() else text)
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     return "".join("?" if letter < " " or "\x7f" <= letter <= "\x9f" else letter for letter in text)
+
+
+def print_answers(
+    paths: Sequence[str],
+    answers: Iterable[Any],
+    as_json: bool,
+    columns: Sequence[str],
+    cells: Callable[[Any], list[str]],
+) -> NoReturn:
+    """A line for each file. Errors among the answers go to standard error, and set the exit status."""
+    rows, failed = [], False
+    for path, answer in zip(paths, answers, strict=True):
+        if isinstance(answer, EarmarkError):
+            print(answer, file=sys.stderr)
+            failed = True
+        elif as_json:
+            print_json({"path": path, **vars(answer)})
+        else:
+            rows.append([path, *cells(answer)])
+    if rows:
+        print_table(["File", *columns], rows)
+    raise typer.Exit(int(failed))
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,16 +1,15 @@
 """`earmark train`."""
 
-import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
-from collections.abc import Iterator
 
 import typer
 
 import earmark
 from earmark.cli import options
-from earmark.cli.terminal import counted, progress_bar
 from earmark.cli.info import describe_held_out
+from earmark.cli.terminal import counted, progress_bar
 
 _SHOWN, _FEW_TAKES = 12, 10
 
@@ -50,8 +49,10 @@ def _advice(model: "earmark.Recognizer") -> Iterator[str]:
     yield describe_held_out(model)
     if pairs := model.review.confusable[:_SHOWN]:
         yield "Easily confused: " + "; ".join(f"'{first}' and '{second}'" for first, second in pairs) + "."
-    yield from (f"{take.path}: {reason}." for take, reason in model.review.suspects[:_SHOWN])
+    yield from (f"{take}: {reason}." for take, reason in model.review.suspects[:_SHOWN])
     if (more := len(model.review.suspects) - _SHOWN) > 0:
         yield f"... and {counted(more, 'more doubtful take')}."
-    if model.recipe.name != "pretrained" and (model.trained_on.speakers < 2 or min(model.trained_on.takes) < _FEW_TAKES):
+    if model.recipe.name != "pretrained" and (
+        model.trained_on.speakers < 2 or min(model.trained_on.takes) < _FEW_TAKES
+    ):
         yield "With one speaker or few takes, --recipe pretrained does much better on other people's voices."

@@ -127,7 +127,9 @@ def _add_rejection(report: Report, diagnosis: Diagnosis) -> None:
     with draw(3.8, columns=2) as picture:
         left, right = picture.axes[0]
         left.plot([0, 100], [0, 100], ":", color=GREY)
-        left.plot([100 * b.confidence for b in bands], [100 * b.accuracy for b in bands], "o-", color=DARK, clip_on=False)
+        left.plot(
+            [100 * b.confidence for b in bands], [100 * b.accuracy for b in bands], "o-", color=DARK, clip_on=False
+        )
         for band in bands:
             place = 100 * band.confidence, 100 * band.accuracy
             left.annotate(f"{band.takes:,}", place, (4, -10), textcoords="offset points", size=8)
@@ -175,7 +177,9 @@ def _add_case(report: Report, case: Case) -> None:
             case.alignments.items(), ("-", "--"), (DARK, LIGHT), ("Said", "Heard"), strict=False
         ):
             assert case.clip is not None
-            times = case.clip.start + np.arange(len(path)) * case.trial.model.recipe.frame_seconds
+            times = (
+                case.clip.start + np.arange(len(path)) * case.trial.model.scorer.pace.stride * spectrum.FRAME_SECONDS
+            )
             below.plot(
                 times,
                 np.where(path < 0, np.nan, path),
@@ -187,8 +191,6 @@ def _add_case(report: Report, case: Case) -> None:
             drawing.side_legend(below)
         below.set(xlabel="Seconds", ylabel="State")
     heard = case.trial.answer.best or _SILENCE
-    report.figure(
-        picture, f"{take.path}: “{take.word}” heard as “{heard}”, signed margin {case.trial.signed_margin:.1f}."
-    )
+    report.figure(picture, f"{take}: “{take.word}” heard as “{heard}”, signed margin {case.trial.signed_margin:.1f}.")
     soundfile.write(wave := io.BytesIO(), samples, RATE, format="WAV")
     report.recording(wave.getvalue())

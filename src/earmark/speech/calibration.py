@@ -19,45 +19,66 @@ _LOWEST_THRESHOLD = 0.12
 _MISSED = 0.035  # the share of held-out takes that the threshold may cost, beyond those that are wrong anyway
 _FEW = 50  # held-out takes, with which their weakest few count half
 _SHIFT = 0.12  # of the threshold, for each unit of the sensitivity's log odds
-_WIDEST_LEAD = 1.0
-# Log odds of being right, for a constant, the root of the lead and the strength, before any take is seen.
+_WIDEST_LEAD, _LEAST_LEAD = 1.0, 0.1  # shares of a typical fit
+_LEAD_SHARE, _ENOUGH = 0.35, 1.1  # a long or loud word must not make up in fit what it lacks in lead
+# Log odds of being right, for a constant, the root of the lead and the fit, before any take is seen.
 _PRIOR, _PRIOR_PRECISION = np.array([-2.0, 7.0, 3.5]), np.array([0.7, 0.1, 0.2])
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """For each clip: its top word, that word's `strength`, and its `lead` over the next word.
+    """For each clip, its top word and how well that does: its `fit` against no word, and its `lead` over the next.
 
-    Both are shares of the evidence that a typical training take gives for the top word.
+    Both are shares of a typical training take's fit. `strength` blends them, and is 1 for such a take.
+    `typical` holds that take's fit and lead for each word, as (2, words).
     """
 
     scores: Floats
     best: Ints
-    strength: Floats
+    fit: Floats
     lead: Floats
+    strength: Floats
 
     @staticmethod
     def of(scorer: Scorer, clips: Sequence[Clip], typical: Floats) -> "Evidence":
-        parts = list(ordered_map(scorer.judge, [clips[span] for span in spans(len(clips), scorer.batch)]))
-        scores, no_word = (np.concatenate(side) for side in zip(*parts, strict=True))
-        best, ranked = scores.argmax(axis=1), np.sort(scores)
-        strength = (ranked[:, -1] - no_word) / typical[best]
-        lead = (ranked[:, -1] - ranked[:, -2]) / typical[best] if len(typical) > 1 else strength
-        return Evidence(scores, best, strength, lead)
+        scores, no_word = _judge(scorer, clips)
+        return Evidence.about(scores, no_word, typical, scores.argmax(axis=1))
+
+    @staticmethod
+    def about(scores: Floats, no_word: Floats, typical: Floats, best: Ints) -> "Evidence":
+        fit, lead = _gains(scores, no_word, best)
+        strength = (1 - _LEAD_SHARE) * np.minimum(fit / typical[0, best], _ENOUGH) + _LEAD_SHARE * np.minimum(
+            lead / typical[1, best], _ENOUGH
+        )
+        return Evidence(scores, best, fit / typical[0, best], lead / typical[0, best], strength)
 
     def terms(self) -> Floats:
         return np.column_stack(
-            [np.ones(len(self.best)), np.sqrt(self.lead.clip(0, _WIDEST_LEAD)), self.strength.clip(-1, 1)]
+            [np.ones(len(self.best)), np.sqrt(self.lead.clip(0, _WIDEST_LEAD)), self.fit.clip(-1, 1)]
         )
 
 
+def _judge(scorer: Scorer, clips: Sequence[Clip]) -> tuple[Floats, Floats]:
+    scores, no_word = zip(
+        *ordered_map(scorer.judge, [clips[span] for span in spans(len(clips), scorer.batch)]), strict=True
+    )
+    return np.concatenate(scores), np.concatenate(no_word)
+
+
+def _gains(scores: Floats, no_word: Floats, words: Ints) -> Floats:
+    """(2, clips): how far each clip's word is ahead of no word, and of the best other word."""
+    is_own = np.arange(scores.shape[1]) == words[:, None]
+    rivals = np.where(is_own, -np.inf, scores).max(axis=1) if scores.shape[1] > 1 else no_word
+    return np.array([scores[is_own] - no_word, scores[is_own] - rivals])
+
+
 def typical_evidence(scorer: Scorer, lesson: Lesson) -> Floats:
-    """For each word, the median over some of its takes of how much better it fits than no word does."""
+    """(2, words): the median fit and lead of some of each word's takes."""
     takes = [own[:: -(-len(own) // _TYPICAL_TAKES)] for own in map(lesson.takes_of, range(lesson.word_count))]
-    evidence = Evidence.of(scorer, [clip for own in takes for clip in own], np.ones(lesson.word_count))
     labels = np.repeat(np.arange(lesson.word_count), [len(own) for own in takes])
-    true = evidence.strength - evidence.scores.max(axis=1) + evidence.scores[np.arange(len(labels)), labels]
-    return np.array([max(np.median(true[labels == word]), 1) for word in range(lesson.word_count)])
+    gains = _gains(*_judge(scorer, [clip for own in takes for clip in own]), labels)
+    typical = np.transpose([np.median(gains[:, labels == word], axis=1) for word in range(lesson.word_count)])
+    return np.array(np.maximum(typical, np.maximum(typical[0] * _LEAST_LEAD, 1)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +101,9 @@ class Calibration:
             return Calibration(typical, 0.7 * cap, _PRIOR)
         count = len(clean.strength)
         usual = (count * min(float(np.median(clean.strength)), 1) + 10 * 0.9) / (count + 10)
-        excess = max(cap * usual - float(np.quantile(clean.strength, min(_MISSED + 1.3 * (1 - tests[0][1].mean()), 0.3))), 0)
+        excess = max(
+            cap * usual - float(np.quantile(clean.strength, min(_MISSED + 1.3 * (1 - tests[0][1].mean()), 0.3))), 0
+        )
         threshold = max(cap * usual - excess * count / (count + _FEW), _LOWEST_THRESHOLD)
         terms, right = np.vstack([test[0].terms() for test in tests]), np.concatenate([test[1] for test in tests])
         weights = np.concatenate([np.full(len(test[1]), test[2]) for test in tests])
@@ -101,7 +124,7 @@ class Calibration:
     @staticmethod
     def from_json(stored: dict[str, Any], word_count: int) -> "Calibration":
         typical, odds = (
-            checked_array("typical", stored["typical"], (word_count,), 1),
+            checked_array("typical", stored["typical"], (2, word_count), 1),
             checked_array("odds", stored["odds"], (3,)),
         )
         return Calibration(typical, float(checked_array("threshold", [stored["threshold"]], (1,))[0]), odds)

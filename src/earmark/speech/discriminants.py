@@ -40,15 +40,23 @@ class SharedGaussians:
 
     @staticmethod
     def fit(points: Singles, classes: Ints, count: int, shrinkage: float = 0.05) -> "SharedGaussians":
-        """`shrinkage` draws the covariance towards its diagonal. A class with no points sits at the overall mean."""
-        centre = points.mean(axis=0)
-        centred, sizes = points - centre, np.bincount(classes, minlength=count)[:, None]
-        means = np.zeros((count, points.shape[1]))
-        add_up(centred, classes, means)
-        means /= np.maximum(sizes, 1)
-        total = (centred.T @ centred).astype(np.float64) / len(points)
-        within = total - means.T @ (means * sizes) / len(points)
-        weights = np.linalg.solve(within + shrinkage * np.diag(np.diag(total) + 1e-6), means.T)
+        sums = np.zeros((count, points.shape[1]))
+        add_up(points, classes, sums)
+        return SharedGaussians.from_sums(
+            points.T @ points, sums, np.bincount(classes, minlength=count)[:, None], shrinkage
+        )
+
+    @staticmethod
+    def from_sums(products: Array, sums: Floats, sizes: Array, shrinkage: float = 0.05) -> "SharedGaussians":
+        """From all points' outer products, and each class's sum and size.
+
+        `shrinkage` draws the covariance towards its diagonal. A class with no points sits at the overall mean.
+        """
+        centre = sums.sum(axis=0) / sizes.sum()
+        means = (sums - sizes * centre) / np.maximum(sizes, 1)
+        total = products / sizes.sum() - np.outer(centre, centre)
+        within = total - means.T @ (means * sizes) / sizes.sum()
+        weights = np.linalg.solve(within + shrinkage * np.diag(np.diag(total) + 1e-4), means.T)
         offsets = -0.5 * (means.T * weights).sum(axis=0) - centre @ weights
         return SharedGaussians(weights.astype(np.float32), offsets.astype(np.float32))
 

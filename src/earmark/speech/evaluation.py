@@ -119,8 +119,10 @@ def evaluate(model: Recognizer, corpus: Corpus, *, progress: Progress = quietly)
     """Recognise every take of a corpus."""
     takes, spellings = read_corpus(corpus), {word_key(word): word for word in model.words}
     takes = [replace(take, word=spellings.get(word_key(take.word), take.word)) for take in takes]
+    if any(take.is_transcript for take in takes):
+        raise EarmarkError("Evaluating a model needs one word to a take. For transcripts, use transcribe or folds.")
     trials, others, unreadable = list[Trial](), list[Trial](), []
-    for done, (take, answer) in enumerate(zip(takes, model.recognize_files([t.path for t in takes]), strict=True), 1):
+    for done, (take, answer) in enumerate(zip(takes, model.recognize_files(takes), strict=True), 1):
         progress("Recognising", done, len(takes))
         if isinstance(answer, EarmarkError):
             unreadable.append(str(answer))
@@ -133,7 +135,13 @@ def evaluate(model: Recognizer, corpus: Corpus, *, progress: Progress = quietly)
 
 
 def cross_validate(
-    corpus: Corpus, folds: int = 5, recipe: str | None = None, *, sensitivity: float = USUAL_SENSITIVITY, progress: Progress = quietly, **options: Any
+    corpus: Corpus,
+    folds: int = 5,
+    recipe: str | None = None,
+    *,
+    sensitivity: float = USUAL_SENSITIVITY,
+    progress: Progress = quietly,
+    **options: Any,
 ) -> Evaluation:
     """Test each of `folds` parts of a corpus on a model trained on the rest. A speaker stays in one part."""
     chosen = make_recipe(recipe, options).for_training()
@@ -141,7 +149,10 @@ def cross_validate(
     assigned = assign_folds(heard.lesson(), folds, chosen.seed)
 
     def test(fold: int) -> list[Trial]:
-        model, unheard = learn(heard.select(assigned != fold), chosen).with_sensitivity(sensitivity), heard.select(assigned == fold)
+        model, unheard = (
+            learn(heard.select(assigned != fold), chosen).with_sensitivity(sensitivity),
+            heard.select(assigned == fold),
+        )
         return [
             Trial(take, answer, model) for take, answer in zip(unheard.takes, model.answers(unheard.clips), strict=True)
         ]

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress
+from itertools import compress, takewhile
+from pathlib import Path
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from earmark.speech.recipe import Lesson
 
 NO_WORD, SEVERAL_WORDS, UNLABELLED = -1, -2, -1
 _NON_WORDS, _STRINGS, _CROSSED = 0.2, 0.06, 0.3  # shares of the examples
+_FLUENT = 0.5  # the share of runs of words as they were spoken, in a corpus of transcripts
 _TEMPO = 0.3  # the deviation of its logarithm
 _FADE = np.array([0.15, 0.5, 0.85], np.float32)[:, None]
 
@@ -38,20 +40,26 @@ class Examples:
     takes: Sequence[Aligned]
     labels: Ints
     distorter: Distorter
-    others: Sequence[Singles] = ()
+    others: Sequence[Singles]
+    origins: Sequence[tuple[Path, int] | None]
 
     @staticmethod
-    def of(lesson: Lesson, bank: Bank, rng: np.random.Generator) -> "Examples":
+    def of(lesson: Lesson, bank: Bank, drift: float, rng: np.random.Generator) -> "Examples":
         """From clips that hold the powers of `bank`."""
         lexicon, takes = align_lesson(lesson)
         room, others = (
             list(filter(len, (bank.powers(s.at_rate()) for s in part))) for part in (lesson.noise, lesson.others)
         )
-        distorter = Distorter.make(bank, [take.powers[take.start : take.stop] for take in takes], room, rng)
-        return Examples(lexicon, takes, lesson.labels, distorter, others)
+        distorter = Distorter.make(bank, [take.powers[take.start : take.stop] for take in takes], room, drift, rng)
+        return Examples(lexicon, takes, lesson.labels, distorter, others, lesson.origins)
 
     def select(self, chosen: Bools) -> "Examples":
-        return replace(self, takes=list(compress(self.takes, chosen)), labels=self.labels[chosen])
+        return replace(
+            self,
+            takes=list(compress(self.takes, chosen)),
+            labels=self.labels[chosen],
+            origins=list(compress(self.origins, chosen)),
+        )
 
     @cached_property
     def _by_word(self) -> dict[int, list[Aligned]]:
@@ -60,11 +68,20 @@ class Examples:
             takes.setdefault(word, []).append(take)
         return takes
 
+    @cached_property
+    def _fluent(self) -> list[list[Aligned]]:
+        """For each word that was cut from a transcript: it, and up to three that came after it."""
+        placed = {origin: take for origin, take in zip(self.origins, self.takes, strict=False) if origin}
+        runs = (takewhile(placed.__contains__, [(path, place + step) for step in range(4)]) for path, place in placed)
+        return [[placed[origin] for origin in run] for run in runs]
+
     def _any_word(self, rng: np.random.Generator) -> int:
         return pick(list(self._by_word), rng)
 
     def draw(self, rng: np.random.Generator) -> Example:
         """Words come equally often, however many takes they have."""
+        if self._fluent and rng.random() < _FLUENT * len(self._fluent) / len(self.takes):
+            return self.render(_rejoined(pick(self._fluent, rng)[: rng.integers(2, 5)]), SEVERAL_WORDS, rng)
         word = self._any_word(rng)
         take, kind = self._take_of(word, rng), rng.random()
         if kind < _NON_WORDS:
@@ -132,7 +149,10 @@ class Examples:
         length, donor = take.stop - take.start, self._take_of(self._any_word(rng), rng)
         powers, times = take.powers.copy(), np.arange(length) / length
         source = donor.powers[donor.stop - 1 - (times * (donor.stop - donor.start)).astype(np.int64)]
-        own, wanted = (np.log(each @ self.distorter.blur + np.float32(1e-6) * each.mean()) for each in (powers[take.start : take.stop], source))
+        own, wanted = (
+            np.log(each @ self.distorter.blur + np.float32(1e-6) * each.mean())
+            for each in (powers[take.start : take.stop], source)
+        )
         change = wanted - own
         change -= change.mean(axis=1, keepdims=True)
         reach = np.clip((rng.uniform(0.3, 0.7) - abs(times - rng.uniform(0.2, 0.8))) * 10, 0, 1)
@@ -143,7 +163,9 @@ class Examples:
         return pick(self._by_word[word], rng)
 
     def _level(self, take: Aligned) -> Singles:
-        return take.powers / ((take.powers[take.start : take.stop] @ self.distorter.loudness).max() + np.float32(1e-20))
+        return np.asarray(
+            take.powers / ((take.powers[take.start : take.stop] @ self.distorter.loudness).max() + np.float32(1e-20))
+        )
 
     def _piece(self, rng: np.random.Generator, unlike: int = NO_WORD, length: int = 0) -> Singles:
         """A syllable or so. It runs backwards half the time, and always if it comes from the word `unlike`."""
@@ -159,8 +181,15 @@ class Examples:
     def _string(self, takes: list[Aligned], rng: np.random.Generator) -> Aligned:
         """Words one after another, with little or no pause."""
         spans = [slice(take.start, take.stop + int(rng.integers(6))) for take in takes]
-        powers = _spliced([self._level(take)[span] * rng.uniform(0.3, 1) for take, span in zip(takes, spans, strict=True)])
-        return Aligned(powers, np.concatenate([take.columns[span] for take, span in zip(takes, spans, strict=True)]), 0, len(powers))
+        powers = _spliced(
+            [self._level(take)[span] * rng.uniform(0.3, 1) for take, span in zip(takes, spans, strict=True)]
+        )
+        return Aligned(
+            powers,
+            np.concatenate([take.columns[span] for take, span in zip(takes, spans, strict=True)]),
+            0,
+            len(powers),
+        )
 
     def _crossed(self, take: Aligned, other: Aligned, rng: np.random.Generator) -> Aligned:
         """The start of one take and the end of another, so that a splice is no sign of a non-word."""
@@ -171,6 +200,11 @@ class Examples:
         powers = _spliced([self._level(take)[: cut + 1], self._level(other)[resume:]])
         columns = np.concatenate([take.columns[: cut + 1], other.columns[resume:]])
         return Aligned(powers, columns, take.start, cut + 1 + other.stop - resume)
+
+
+def _rejoined(takes: list[Aligned]) -> Aligned:
+    powers, columns = np.concatenate([take.powers for take in takes]), np.concatenate([take.columns for take in takes])
+    return Aligned(powers, columns, takes[0].start, len(columns) - len(takes[-1].columns) + takes[-1].stop)
 
 
 def _spliced(pieces: list[Singles]) -> Singles:

@@ -1,19 +1,18 @@
 """Scorers that give every frame a score for every state of every word."""
 
-from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from earmark.arrays import Array, Floats, Ints, Singles
-from earmark.hmm.sequences import Sequences
+from earmark.hmm.sequences import bounds_of
+from earmark.speech import stored
 from earmark.speech.alignment import MOST_STATES
 from earmark.speech.lexicon import OTHER, PAUSE, Lexicon
 from earmark.speech.network.layers import Network
 from earmark.speech.network.loss import SCALE
 from earmark.speech.recipe import Clip, Scorer
-from earmark.speech import stored
 
 PADDING = 10  # scored frames of silence on each side of a clip, into which a word that was cut short may reach
 _OTHER_COST = 0.5  # for each frame of speech that a word leaves unexplained
@@ -23,22 +22,23 @@ _OTHER_COST = 0.5  # for each frame of speech that a word leaves unexplained
 class FrameScorer(Scorer):
     lexicon: Lexicon
 
-    @abstractmethod
-    def frame_scores(self, powers: Singles) -> Singles:
-        """(frames / 2, columns), relative to `PAUSE`, for an even number of frames of mel powers."""
-
     def judge(self, clips: Sequence[Clip]) -> tuple[Floats, Floats]:
+        return self._judge([self._clip_scores(clip) for clip in clips])
+
+    def judge_span(self, scores: Singles, powers: Singles) -> tuple[Floats, Floats]:
+        return self._judge([np.pad(scores, ((0, max(self.lexicon.states.max() - len(scores), 0)), (0, 0)), "edge")])
+
+    def _judge(self, parts: list[Singles]) -> tuple[Floats, Floats]:
         """Scores are log odds against no word."""
-        scores = Sequences.join([self._clip_scores(clip) for clip in clips])
-        frames = scores.frames[:]
-        no_word = np.add.reduceat(SCALE * np.logaddexp(0, frames[:, OTHER] / SCALE), scores.bounds[:-1])
+        frames, bounds = np.concatenate(parts), bounds_of([len(part) for part in parts])
+        no_word = np.add.reduceat(SCALE * np.logaddexp(0, frames[:, OTHER] / SCALE), bounds[:-1])
         frames[:, PAUSE] = np.maximum(0, frames[:, OTHER] - _OTHER_COST)
-        return self.lexicon.word_scores(frames, scores.bounds) - no_word[:, None], np.zeros(len(clips))
+        return self.lexicon.word_scores(frames, bounds) - no_word[:, None], np.zeros(len(parts))
 
     def align(self, clip: Clip, word: int) -> Ints:
         scores = self._clip_scores(clip)
         columns = self.lexicon.align(scores, np.array([0, len(scores)]), word)[PADDING:][: len(clip.frames) // 2]
-        return np.maximum(columns - self.lexicon.firsts[word], -1)  # type: ignore[no-any-return]
+        return np.asarray(np.maximum(columns - self.lexicon.firsts[word], -1))
 
     def sizes(self) -> dict[str, list[int]]:
         return {"states": self.lexicon.states.tolist()}

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from earmark.arrays import Bools, Ints
-from earmark.audio import files
 from earmark.audio.faults import faults_of
 from earmark.audio.sound import Sound
 from earmark.errors import EarmarkError
@@ -17,6 +16,7 @@ from earmark.hmm.sequences import spans
 from earmark.progress import Progress, tracked_map
 from earmark.speech.corpus import NOISE, OTHER, Corpus, Take, read_corpus
 from earmark.speech.recipe import Clip, Lesson, Recipe
+from earmark.speech.segmentation import cut_into_words
 
 _log = logging.getLogger("earmark")
 _BATCH = 16  # files read in one task
@@ -87,18 +87,25 @@ class Heard:
             len(self.speakers) > 1,
             self.noise,
             self.others,
+            [None if take.place is None else (take.path, take.place) for take in self.takes],
         )
 
 
 def hear(corpus: Corpus, recipe: Recipe, progress: Progress) -> Heard:
     listed = read_corpus(corpus)
+    if transcripts := [take for take in listed if take.is_transcript]:
+        listed = [take for take in listed if not take.is_transcript] + cut_into_words(transcripts, progress)
 
     def hear_one(take: Take) -> tuple[Clip | None, float, list[str]] | Sound | EarmarkError:
         try:
-            sound = files.read(take.path)
+            sound = take.read()
         except EarmarkError as error:
             return error
-        return sound if take.word in (NOISE, OTHER) else (recipe.analyse(sound), sound.seconds, faults_of(sound))
+        return (
+            sound
+            if take.word in (NOISE, OTHER)
+            else (recipe.analyse(sound), sound.seconds, faults_of(sound) if take.place is None else [])
+        )
 
     batches = tracked_map(
         lambda batch: list(map(hear_one, listed[batch])), spans(len(listed), _BATCH), "Reading", progress
@@ -115,7 +122,7 @@ def hear(corpus: Corpus, recipe: Recipe, progress: Progress) -> Heard:
             heard.seconds.append(outcome[1])
             heard.faults.append(outcome[2])
             if outcome[0] is None:
-                _log.warning("%s: is silent, so it is left out.", take.path)
+                _log.warning("%s: is silent, so it is left out.", take)
     if problems or not heard.takes:
         raise EarmarkError("\n".join(problems) or "The corpus holds noise or other speech, but no takes of words.")
     return heard

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from earmark.audio import files
 from earmark.audio.noise import with_noise
 from earmark.progress import Progress, tracked_map
 from earmark.speech.corpus import Take
@@ -15,7 +14,7 @@ def noisy_clips(
     """For each signal-to-noise ratio, every take's clip."""
 
     def hear(number: int) -> list[Clip | None]:
-        sounds = with_noise(files.read(takes[number].path), ratios_db, np.random.default_rng([seed, number]))
+        sounds = with_noise(takes[number].read(), ratios_db, np.random.default_rng([seed, number]))
         return [recipe.analyse(sound) for sound in sounds]
 
     return list(zip(*tracked_map(hear, range(len(takes)), "Adding noise", progress), strict=True))

@@ -22,8 +22,8 @@ def _chain(states: int) -> Chain:
     return Chain(np.where(places < 2, 1.0, 0.0), (np.eye(states + 2) + np.eye(states + 2, k=1)) / 2, places >= states)
 
 
-def _evidence(scores: Array, columns: Ints) -> Evidence:
-    evidence = Evidence.blank(len(scores), len(columns))
+def evidence_of(scores: Array, columns: Ints, linear: bool = True) -> Evidence:
+    evidence = Evidence.blank(len(scores), len(columns), linear)
     evidence.fill(slice(None), scores.take(columns, axis=1))
     return evidence
 
@@ -59,20 +59,20 @@ class Lexicon:
         totals = np.empty((len(self.states), len(bounds) - 1))
         for columns, out in zip(self.columns, totals, strict=True):
             chain = _chain(len(columns) - 2)
-            trellis.score(chain, chain.ends, _evidence(scores, columns), bounds, out)
-        return totals.T + (np.diff(bounds)[:, None] - 1) * np.log(2)
+            trellis.score(chain, chain.ends, evidence_of(scores, columns), bounds, out)
+        return np.asarray(totals.T + (np.diff(bounds)[:, None] - 1) * np.log(2))
 
     def occupancy(self, scores: Array, word: int) -> Floats:
         """For one clip, (frames, the word's states): the derivative of the word's score by its columns."""
         columns, bounds = self.columns[word], np.array([0, len(scores)])
         shares = np.empty((len(scores), len(columns)))
-        trellis.smooth(_chain(len(columns) - 2), _evidence(scores, columns), bounds, np.empty(1), shares)
+        trellis.smooth(_chain(len(columns) - 2), evidence_of(scores, columns), bounds, np.empty(1), shares)
         return shares[:, 1:-1]
 
     def align(self, scores: Array, bounds: Ints, word: int) -> Ints:
         """Each frame's column on the word's best path."""
         columns, path = self.columns[word], np.empty(len(scores), np.int64)
         trellis.best_paths(
-            _chain(len(columns) - 2), _evidence(scores, columns), bounds, np.empty(len(bounds) - 1), path
+            _chain(len(columns) - 2), evidence_of(scores, columns), bounds, np.empty(len(bounds) - 1), path
         )
         return columns[path]

@@ -3,6 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from itertools import compress
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,6 +15,7 @@ from earmark.audio.sound import RATE, Sound
 from earmark.audio.spectrum import Bank
 from earmark.errors import EarmarkError
 from earmark.progress import Progress
+from earmark.speech.lexicon import Lexicon
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ class Lesson:
     by_speaker: bool
     noise: Sequence[Sound] = ()  # of the user's room
     others: Sequence[Sound] = ()  # speech that is not one of the words
+    origins: Sequence[tuple[Path, int] | None] = ()  # for a word cut from a transcript: which, and its place there
 
     @property
     def word_count(self) -> int:
@@ -57,17 +61,50 @@ class Lesson:
     def select(self, chosen: Array) -> "Lesson":
         """The part where the mask `chosen` is true."""
         clips = [clip for clip, keep in zip(self.clips, chosen, strict=True) if keep]
-        return replace(self, clips=clips, labels=self.labels[chosen], groups=self.groups[chosen])
+        return replace(
+            self,
+            clips=clips,
+            labels=self.labels[chosen],
+            groups=self.groups[chosen],
+            origins=list(compress(self.origins, chosen)),
+        )
+
+
+@dataclass(frozen=True)
+class Pace:
+    """How a scorer takes a stream. A scored frame is `stride` frames of mel powers, and the rest count those.
+
+    It scores `step` frames at a time, hearing `behind` and `ahead` around them. If it `is_exact`, it would give the
+    same scores for longer steps.
+    """
+
+    stride: int
+    behind: int
+    ahead: int
+    step: int
+    is_exact: bool = False
 
 
 class Scorer(ABC):
     """What a recipe has learned."""
 
+    lexicon: Lexicon
+    bank: ClassVar[Bank]
+    pace: ClassVar[Pace]
+    word_cost: ClassVar[float] = 0.0  # in a transcript, against words that were not said
     batch: ClassVar[int] = 8  # clips that make a good piece of work for a thread
 
     @abstractmethod
     def judge(self, clips: Sequence[Clip]) -> tuple[Floats, Floats]:
         """Each clip's log score under each word, as (clips, words), and its log score as no word."""
+
+    @abstractmethod
+    def frame_scores(self, powers: Singles) -> Singles:
+        """For a stretch of a stream: (scored frames, the lexicon's columns), relative to the pause."""
+
+    @abstractmethod
+    def judge_span(self, scores: Singles, powers: Singles) -> tuple[Floats, Floats]:
+        """As `judge`, for one stretch of a stream, given both its frame scores and its powers."""
 
     def prepare(self) -> None:  # noqa: B027 (most scorers need nothing)
         """Fetch whatever scoring needs beyond the model file."""
@@ -90,7 +127,6 @@ class Recipe(ABC):
     """A way to learn words. A subclass's fields are its options, and are saved with the model."""
 
     name: ClassVar[str]
-    frame_seconds: ClassVar[float]
     strictness: ClassVar[float] = 0.58  # the share of a usual take's strength that a word needs to be accepted
     seed: int = 0
 

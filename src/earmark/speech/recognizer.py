@@ -1,8 +1,9 @@
 """A trained model, and its answers."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from itertools import chain
 from os import PathLike
 from pathlib import Path
@@ -15,9 +16,11 @@ from earmark.audio import files
 from earmark.audio.sound import Sound
 from earmark.errors import EarmarkError
 from earmark.hmm.sequences import spans
-from earmark.parallel import ordered_map
+from earmark.parallel import Result, ordered_map
 from earmark.speech.calibration import USUAL_SENSITIVITY, Calibration, Evidence
 from earmark.speech.corpus import Take
+from earmark.speech.decoding.listener import Listener
+from earmark.speech.decoding.transcription import Transcriber, Transcript
 from earmark.speech.recipe import Clip, Recipe, Scorer
 from earmark.speech.recipes import make_recipe
 
@@ -100,28 +103,43 @@ class Recognizer:
         """Recognise the word in a file, or in samples at `rate` Hz: (frames,) or (frames, channels)."""
         return self.answers([self.recipe.analyse(as_sound(audio, rate))])[0]
 
-    def recognize_files(self, paths: Sequence[str | PathLike[str]]) -> Iterator[Recognition | EarmarkError]:
+    def recognize_files(self, paths: Sequence[str | PathLike[str] | Take]) -> Iterator[Recognition | EarmarkError]:
         """Recognise many files on all cores, in order. A bad file yields its error and does not stop the rest."""
 
         def recognize(batch: slice) -> list[Recognition | EarmarkError]:
-            heard = [self._hear(path) for path in paths[batch]]
+            heard = [_from_file(self.recipe.analyse, path) for path in paths[batch]]
             answers = iter(self.answers([clip for clip in heard if not isinstance(clip, EarmarkError)]))
             return [clip if isinstance(clip, EarmarkError) else next(answers) for clip in heard]
 
         self.scorer.prepare()
         return chain.from_iterable(ordered_map(recognize, spans(len(paths), min(self.scorer.batch, _BATCH))))
 
+    def transcribe(
+        self, audio: str | PathLike[str] | ArrayLike, rate: float | None = None, grammar: str | None = None
+    ) -> Transcript:
+        """The string of words in a file or in samples, within a `grammar` if one is given."""
+        return self.transcriber(grammar).transcribe(as_sound(audio, rate))
+
+    def transcribe_files(
+        self, paths: Sequence[str | PathLike[str]], grammar: str | None = None
+    ) -> Iterator[Transcript | EarmarkError]:
+        """As `recognize_files`."""
+        return ordered_map(partial(_from_file, self.transcriber(grammar).transcribe), paths)
+
+    def transcriber(self, grammar: str | None = None) -> Transcriber:
+        self.scorer.prepare()
+        return Transcriber(self.words, self.scorer, grammar)
+
+    def listener(self, rate: float, grammar: str | None = None) -> Listener:
+        """A new listener for one stream of samples at `rate` Hz."""
+        self.scorer.prepare()
+        return Listener(self.words, self.scorer, self.calibration, self.threshold, rate, grammar)
+
     def answers(self, clips: Sequence[Clip | None]) -> list[Recognition]:
         """As `recognize`, for clips that the recipe has analysed."""
         audible = [clip for clip in clips if clip is not None]
         answers = self._answers(Evidence.of(self.scorer, audible, self.calibration.typical)) if audible else iter(())
         return [Recognition(None, None, None, None, {}) if clip is None else next(answers) for clip in clips]
-
-    def _hear(self, path: str | PathLike[str]) -> Clip | EarmarkError | None:
-        try:
-            return self.recipe.analyse(files.read(path))
-        except EarmarkError as error:
-            return error
 
     def _answers(self, evidence: Evidence) -> Iterator[Recognition]:
         threshold, confidences = self.threshold, self.calibration.confidence(evidence).tolist()
@@ -148,6 +166,13 @@ class Recognizer:
             "trained_on": asdict(self.trained_on),
         }
         return MODEL_FORMAT.pack(header, self.scorer.arrays())
+
+
+def _from_file(use: Callable[[Sound], Result], path: str | PathLike[str] | Take) -> Result | EarmarkError:
+    try:
+        return use(path.read() if isinstance(path, Take) else files.read(path))
+    except EarmarkError as error:
+        return error
 
 
 def as_sound(audio: str | PathLike[str] | ArrayLike, rate: float | None) -> Sound:

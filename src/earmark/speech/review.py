@@ -28,7 +28,7 @@ def confusable_words(evidence: Evidence, held_out: Lesson, typical: Floats) -> l
     """Pairs that often came close on held-out takes, closest first."""
     true = np.take_along_axis(evidence.scores, held_out.labels[:, None], 1)
     close = np.zeros((held_out.word_count,) * 2)
-    np.add.at(close, held_out.labels, (true - evidence.scores) / typical[held_out.labels, None] < _CLOSE)
+    np.add.at(close, held_out.labels, (true - evidence.scores) / typical[0, held_out.labels, None] < _CLOSE)
     takes = np.bincount(held_out.labels, minlength=held_out.word_count)
     shares = np.triu((close + close.T) / np.maximum(takes[:, None] + takes, 1), 1)
     pairs = sorted(np.argwhere(shares > _OFTEN).tolist(), key=lambda pair: -shares[pair[0], pair[1]])

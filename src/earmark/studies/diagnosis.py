@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from earmark.arrays import Ints
-from earmark.audio import files
 from earmark.audio.sound import Sound
 from earmark.parallel import ordered_map
 from earmark.progress import Progress, quietly
@@ -86,7 +85,7 @@ def reliability(evaluation: Evaluation) -> list[Band]:
 
 def _trade_off(evaluation: Evaluation, some: list[Trial]) -> TradeOff:
     def backwards(trial: Trial) -> Trial:
-        sound = files.read(trial.take.path)
+        sound = trial.take.read()
         return replace(trial, answer=trial.model.recognize(sound.samples[::-1], sound.rate))
 
     def accepted(trials: list[Trial], sensitivity: float) -> int:
@@ -101,7 +100,7 @@ def _trade_off(evaluation: Evaluation, some: list[Trial]) -> TradeOff:
 
 
 def _case(trial: Trial) -> Case:
-    sound, model = files.read(trial.take.path), trial.model
+    sound, model = trial.take.read(), trial.model
     if (clip := model.recipe.analyse(sound)) is None:
         return Case(trial, sound, None, {})
     words = [word for word in (trial.take.word, trial.answer.best) if word]

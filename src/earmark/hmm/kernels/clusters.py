@@ -2,7 +2,7 @@
 
 import math
 
-from earmark.arrays import Floats, Ints
+from earmark.arrays import Array, Floats, Ints
 from earmark.compiler import kernel
 from earmark.hmm.kernels.lanes import TILE, load_tile, peek, splat_tile, store, where
 from earmark.hmm.kernels.scratch import transpose
@@ -31,7 +31,7 @@ def assign(points: Floats, centres: Floats, work: Floats, labels: Ints, distance
 
 
 @kernel
-def add_up(points: Floats, labels: Ints, sums: Floats) -> None:
+def add_up(points: Array, labels: Ints, sums: Floats) -> None:
     """Add each point to the row of `sums` that its label names."""
     for t in range(len(points)):
         row = sums[labels[t]]

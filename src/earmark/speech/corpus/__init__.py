@@ -1,6 +1,7 @@
 """Finding the recordings of a corpus, and what is said in each."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
@@ -8,6 +9,7 @@ from typing import TypeAlias
 from earmark.audio.files import is_audio
 from earmark.errors import EarmarkError
 from earmark.speech.corpus.folders import read_folder
+from earmark.speech.corpus.labels import labels_beside, read_labelled
 from earmark.speech.corpus.manifest import read_manifest
 from earmark.speech.corpus.takes import NOISE, OTHER, Take, unified, word_key
 
@@ -21,7 +23,7 @@ def read_corpus(corpus: Corpus) -> list[Take]:
     if isinstance(corpus, str | PathLike):
         takes, name = _read_path(Path(corpus)), str(corpus)
     else:
-        takes, name = [Take(Path(take.path), take.word, take.speaker) for take in corpus], "The corpus"
+        takes, name = [replace(take, path=Path(take.path)) for take in corpus], "The corpus"
     if not takes:
         raise EarmarkError(f"{name}: holds no recordings. Put each word's takes in a folder named after the word.")
     return unified(takes)
@@ -31,8 +33,12 @@ def _read_path(path: Path) -> list[Take]:
     try:
         if path.is_dir():
             return read_folder(path)
+        if is_audio(path) and (labels := labels_beside(path)):
+            return read_labelled(path, labels)
     except OSError as error:
         raise EarmarkError(f"{error.filename}: cannot be read ({error.strerror}).") from error
     if is_audio(path):
-        raise EarmarkError(f"{path}: is one recording. A corpus is a folder of them, or a CSV file that lists them.")
+        raise EarmarkError(
+            f"{path}: is one recording, with no labels. A corpus is a folder of them, or a CSV file that lists them."
+        )
     return read_manifest(path)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from earmark.audio.files import is_audio
 from earmark.errors import EarmarkError
+from earmark.speech.corpus.labels import labels_beside, read_labelled
 from earmark.speech.corpus.takes import NOISE, OTHER, Take, word_key
 
 _log = logging.getLogger("earmark")
@@ -24,8 +25,15 @@ def read_folder(folder: Path) -> list[Take]:
 def _words(entries: list[Path]) -> list[Take]:
     loose = [entry for entry in entries if is_audio(entry) and not entry.is_dir()]
     by_word = {entry: recordings_in(entry) for entry in entries if entry.is_dir() and not _is_stray(entry.name)}
+    labelled = {path: labels for path in loose if (labels := labels_beside(path))}
+    cuts = [take for path, labels in labelled.items() for take in read_labelled(path, labels)]
+    loose = [path for path in loose if path not in labelled]
     if not any(by_word.values()):
-        return _flat(loose)
+        if cuts and loose:
+            raise EarmarkError(
+                "\n".join(f"{path}: has no labels, though the recordings beside it do." for path in loose)
+            )
+        return cuts or _flat(loose)
     if empty := [entry for entry, paths in by_word.items() if not paths]:
         raise EarmarkError(
             "\n".join(f"{entry}: this word has no recordings. Add some, or remove it." for entry in empty)
@@ -36,8 +44,8 @@ def _words(entries: list[Path]) -> list[Take]:
     # `lights_1.wav` and `20270102_1031.wav` fit the pattern too, but a real speaker says more than one word.
     words_said = Counter(speaker for speaker, _ in {(take.speaker, word_key(take.word)) for take in takes} if speaker)
     if len(by_word) > 1 and max(words_said.values(), default=0) < 2:
-        return [replace(take, speaker=None) for take in takes]
-    return takes
+        return cuts + [replace(take, speaker=None) for take in takes]
+    return cuts + takes
 
 
 def recordings_in(folder: Path) -> list[Path]:

@@ -1,17 +1,19 @@
-"""Corpora that are CSV files of `path,word[,speaker]`."""
+"""Corpora that are CSV files of `path,word[,speaker]`, or of `path,text[,speaker]` for transcripts."""
 
 import csv
 import io
 import os
+import re
 import unicodedata
 from pathlib import Path
 
 from earmark.audio.files import is_audio
 from earmark.errors import EarmarkError
-from earmark.speech.corpus.takes import Take
+from earmark.speech.corpus.takes import NOISE, OTHER, Take
 from earmark.text import read_text
 
 _COLUMNS = ["path", "word", "speaker"]
+_PUNCTUATION = re.compile(r"[,;!?，。、！？]|\.(?!\S)")
 Rows = list[tuple[int, list[str]]]  # each with its line number
 
 
@@ -21,6 +23,8 @@ def read_manifest(manifest: Path) -> list[Take]:
     for line, cells in rows:
         named = dict(zip(header, cells, strict=False))
         path, word, speaker = (named.get(column, "") for column in _COLUMNS)
+        if is_transcript := "word" not in header:
+            word = _PUNCTUATION.sub(" ", named.get("text", "")).strip()
         if [cell.lower() for cell in cells] == header or (cells[0].startswith("#") and not is_audio(Path(path))):
             continue  # the header again, where two files were joined, or a comment
         if any(cells[len(header) :]):
@@ -30,7 +34,14 @@ def read_manifest(manifest: Path) -> list[Take]:
         elif not path or not word or "\0" in path:
             problems.append(f"{manifest}, line {line}: has no {'word' if path and not word else 'usable path'}.")
         else:
-            takes.append(Take(_located(manifest.parent, path), word, speaker or None))
+            takes.append(
+                Take(
+                    _located(manifest.parent, path),
+                    word,
+                    speaker or None,
+                    is_transcript=is_transcript and word not in (NOISE, OTHER),
+                )
+            )
     if problems:
         raise EarmarkError("\n".join(problems))
     return takes
@@ -42,14 +53,14 @@ def _table(manifest: Path, text: str) -> tuple[list[str], Rows]:
     for rows in readings:
         for number, (line, cells) in enumerate(rows):
             header = [cell.lower() for cell in cells]
-            if {"path", "word"} <= set(header):
+            if "path" in header and ("word" in header or "text" in header):
                 if twice := [name for name in _COLUMNS if header.count(name) > 1]:
                     raise EarmarkError(f"{manifest}, line {line}: has two columns named '{twice[0]}'.")
                 return header, rows[number + 1 :]
     for rows in readings:
         if rows and 2 <= len(rows[0][1]) <= 3 and is_audio(Path(rows[0][1][0])):
             return _COLUMNS[: len(rows[0][1])], rows
-    raise EarmarkError(f"{manifest}: has no header row with the columns path and word (and, if known, speaker).")
+    raise EarmarkError(f"{manifest}: has no header row with the columns path, word (or text) and, if known, speaker.")
 
 
 def _rows(manifest: Path, text: str, separator: str) -> Rows:

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from earmark.audio import files
+from earmark.audio.sound import Sound
 from earmark.errors import EarmarkError
 
 NOISE, OTHER = "_background_noise_", "_other_"  # in place of a word: the room, and speech to be ignored
@@ -13,9 +15,26 @@ NOISE, OTHER = "_background_noise_", "_other_"  # in place of a word: the room, 
 
 @dataclass(frozen=True)
 class Take:
+    """A word in a file, or in its `span` of seconds. If it `is_transcript`, `word` is several, with spaces between.
+
+    `place` counts the words of a transcript once it has been cut up.
+    """
+
     path: Path
     word: str
     speaker: str | None = None
+    span: tuple[float, float] | None = None
+    is_transcript: bool = False
+    place: int | None = None
+
+    def __str__(self) -> str:
+        return f"{self.path} at {self.span[0]:.2f} s" if self.span else str(self.path)
+
+    def read(self) -> Sound:
+        return files.read(self.path, self.span)
+
+    def spellings(self) -> list[str]:
+        return self.word.split() if self.is_transcript else [self.word]
 
 
 def word_key(word: str) -> str:
@@ -31,17 +50,21 @@ def _tidy(word: str) -> str:
 def unified(takes: Iterable[Take]) -> list[Take]:
     """Each recording once, with one spelling for each word and speaker, in an order that no file system affects."""
     takes, spellings = list(takes), dict[str, str]()
-    counts = Counter(_tidy(take.word) for take in takes)
+    counts = Counter(_tidy(word) for take in takes for word in take.spellings())
     for spelling in sorted(counts, key=lambda word: (counts[word], word)):  # the commonest comes last, and wins
         spellings[word_key(spelling)] = spelling
     spellings |= {NOISE: NOISE, OTHER: OTHER}
-    by_path, problems = dict[Path, Take](), []
+    by_path, problems = dict[object, Take](), []
     for take in takes:
-        take = replace(take, word=spellings[word_key(take.word)], speaker=take.speaker and word_key(take.speaker))
+        take = replace(
+            take,
+            word=" ".join(spellings[word_key(word)] for word in take.spellings()),
+            speaker=take.speaker and word_key(take.speaker),
+        )
         if not take.word or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in take.word):
-            problems.append(f"{take.path}: its word, {take.word!r}, is blank or is not readable text.")
-        elif (first := by_path.setdefault(take.path, take)).word != take.word:
-            problems.append(f"{take.path}: is listed both as '{first.word}' and as '{take.word}'.")
+            problems.append(f"{take}: its word, {take.word!r}, is blank or is not readable text.")
+        elif (first := by_path.setdefault((take.path, take.span), take)).word != take.word:
+            problems.append(f"{take}: is listed both as '{first.word}' and as '{take.word}'.")
     if problems:
         raise EarmarkError("\n".join(problems))
-    return sorted(by_path.values(), key=lambda take: (take.word, take.path.name, take.path))
+    return sorted(by_path.values(), key=lambda take: (take.word, take.path.name, take.path, take.span or ()))

@@ -106,7 +106,7 @@ class Network:
                 tape.append((patches, active))
         if tape is not None:
             tape.append((values, values))
-        return values @ weights[-1][:-1] + weights[-1][-1]
+        return np.asarray(values @ weights[-1][:-1] + weights[-1][-1])
 
     def backward(self, weights: Sequence[Singles], tape: Tape, slopes: Singles) -> list[Singles]:
         """The loss's gradient for each of the weights, from its `slopes` at the logits. This uses the tape up."""

@@ -22,7 +22,7 @@ def _orthogonalised(matrix: Singles) -> Singles:
     for _ in range(3):
         step = a * identity + b * gram + c * (gram @ gram)
         whole, gram = whole @ step, step @ gram @ step
-    return matrix @ whole
+    return np.asarray(matrix @ whole)
 
 
 class Optimiser:

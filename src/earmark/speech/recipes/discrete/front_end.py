@@ -11,13 +11,16 @@ from earmark.hmm.sequences import Sequences
 from earmark.speech.recipe import Clip
 
 FEATURES = 3 * cepstra.COEFFICIENTS
-_BANDS, _HIGHEST_HZ = 30, 7600.0
+BANK = spectrum.Bank.of(30, 7600.0)
 _FLOOR = 1e-4  # of the loudest frame: quiet rooms and digital silence then look alike
 _MEAN_REMOVED = 0.6  # a word's mean cepstrum is partly the microphone and partly the word
 
 
 def analyse(sound: Sound) -> Clip | None:
-    powers = spectrum.mel_powers(sound.at_rate(), _BANDS, _HIGHEST_HZ)
+    return spoken_clip(BANK.powers(sound.at_rate()))
+
+
+def spoken_clip(powers: Singles) -> Clip | None:
     spoken = endpoints.spoken_part(powers)
     return from_powers(powers, spoken) if spoken else None
 

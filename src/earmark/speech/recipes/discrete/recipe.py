@@ -8,7 +8,6 @@ import numpy as np
 
 from earmark.arrays import Array, Bools
 from earmark.audio.sound import Sound
-from earmark.audio.spectrum import FRAME_SECONDS
 from earmark.errors import EarmarkError
 from earmark.progress import Progress, quietly, tracked_map
 from earmark.speech.recipe import Clip, Lesson, Recipe
@@ -26,7 +25,6 @@ class DiscreteRecipe(Recipe):
     """With `tune`, each word's states and symbols are chosen on held-out takes, for a file of at most `max_size`."""
 
     name = "discrete"
-    frame_seconds = FRAME_SECONDS
     strictness = 0.4
     states: int | Literal["auto"] = 20
     symbols: int = 32

@@ -6,16 +6,19 @@ from functools import cached_property
 
 import numpy as np
 
-from earmark.arrays import Array, Floats, Ints
+from earmark.arrays import Array, Floats, Ints, Singles
+from earmark.audio.spectrum import FRAME_SECONDS
 from earmark.hmm.probabilities import checked_rows
 from earmark.hmm.sequences import Sequences
-from earmark.speech.recipe import Clip, Scorer
 from earmark.speech import stored
+from earmark.speech.lexicon import OTHER, PAUSE, Lexicon
+from earmark.speech.recipe import Clip, Pace, Scorer
 from earmark.speech.recipes.discrete.codebook import Codebook
-from earmark.speech.recipes.discrete.front_end import FEATURES, at_least
+from earmark.speech.recipes.discrete.front_end import BANK, FEATURES, at_least, spoken_clip
 from earmark.speech.recipes.discrete.word import WordModel
 
 MOST_STATES, MOST_SYMBOLS = 500, 4096
+_STREAM_SCALE, _IN_A_PAUSE = 0.2, -0.1  # bring frame scores to the size of the other recipes'
 
 
 def background_scores(codebook: Codebook, symbols: Sequences) -> Floats:
@@ -35,7 +38,32 @@ class DiscreteScorer(Scorer):
     def _most_states(self) -> int:
         return max(len(word.stay) for word in self.words)
 
+    bank = BANK
+    pace = Pace(1, behind=40, ahead=30, step=15)
+    word_cost = 2.5
     batch = 400
+
+    @cached_property
+    def lexicon(self) -> Lexicon:  # type: ignore[override]
+        return Lexicon(np.array([len(word.stay) for word in self.words]))
+
+    @cached_property
+    def _log_ratios(self) -> list[Singles]:
+        """For each word, (symbols, states): against speech at large."""
+        return [_STREAM_SCALE * np.log(word.emissions / word.codebook.usage).T for word in self.words]
+
+    def frame_scores(self, powers: Singles) -> Singles:
+        scores = np.full((len(powers), self.lexicon.width), _IN_A_PAUSE, np.float32)
+        scores[:, [PAUSE, OTHER]] = 0
+        if clip := spoken_clip(powers):
+            symbols = {book: book.symbols(clip.frames)[:, 0] for book in self.codebooks}
+            own = [table[symbols[word.codebook]] for word, table in zip(self.words, self._log_ratios, strict=True)]
+            scores[round(clip.start / FRAME_SECONDS) :][: len(clip.frames), OTHER + 1 :] = np.hstack(own)
+        return scores
+
+    def judge_span(self, scores: Singles, powers: Singles) -> tuple[Floats, Floats]:
+        clip = spoken_clip(powers)
+        return self.judge([clip]) if clip else (np.zeros((1, len(self.words))), np.zeros(1))
 
     def judge(self, clips: Sequence[Clip]) -> tuple[Floats, Floats]:
         """Forward log-likelihoods. Under several codebooks, each is relative to its own codebook's background."""

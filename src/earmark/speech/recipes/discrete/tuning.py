@@ -27,7 +27,7 @@ _OVERHEAD = 2800  # bytes of a model file beyond its numbers and its words' name
 
 
 def tuned(lesson: Lesson, max_size: int | None, seed: int, progress: Progress) -> DiscreteScorer:
-    names, budget = len(json.dumps(lesson.words)) + 40 * lesson.word_count, np.inf if max_size is None else max_size
+    names, budget = len(json.dumps(lesson.words)) + 60 * lesson.word_count, np.inf if max_size is None else max_size
     if (smallest := _size(np.zeros(lesson.word_count, np.int64)) + names) > budget:
         raise EarmarkError(f"Tuning for {lesson.word_count} words needs a max_size of at least {smallest} bytes.")
     if lesson.word_count < 2:

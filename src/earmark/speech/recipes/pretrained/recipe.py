@@ -10,18 +10,17 @@ import numpy as np
 
 from earmark.arrays import Array, Bools, Singles, pick
 from earmark.audio.sound import Sound
-from earmark.audio.spectrum import FRAME_SECONDS
 from earmark.errors import EarmarkError
 from earmark.hmm.sequences import spans
 from earmark.progress import Progress, tracked_map
+from earmark.speech import stored
 from earmark.speech.discriminants import SharedGaussians, discriminants
 from earmark.speech.examples import UNLABELLED, Example, Examples
 from earmark.speech.frame_scorer import FrameScorer, network_arrays, restore_network
 from earmark.speech.network import loss
 from earmark.speech.network.layers import Layer, Network
 from earmark.speech.network.training import Source, Trainer
-from earmark.speech.recipe import Clip, Lesson, Recipe, check_effort, whole_clip
-from earmark.speech import stored
+from earmark.speech.recipe import Clip, Lesson, Pace, Recipe, check_effort, whole_clip
 from earmark.speech.recipes.pretrained import weights
 from earmark.speech.recipes.pretrained.whisper import BANK, Encoder
 
@@ -36,6 +35,7 @@ NETWORK = Network(
 )
 _GAUSSIAN_WEIGHT = 0.02
 _WINDOW, _CONTEXT = 100, 25  # frames that the encoder scores at once, and hears on each side of those
+_DRIFT = 0.4  # the encoder already knows how voices differ
 _BATCH = 8  # examples encoded at once
 _DROPPED = 0.3  # share of an example's dimensions
 _MOST_FOR_PROJECTION = 2500  # examples, which until then are held at the encoder's full width
@@ -53,6 +53,9 @@ class PretrainedScorer(FrameScorer):
     gaussians: SharedGaussians
     digest: bytes
     recipe: "PretrainedRecipe"
+
+    bank = BANK
+    pace = Pace(2, behind=35, ahead=25, step=35)
 
     @cached_property
     def encoder(self) -> Encoder:
@@ -80,7 +83,11 @@ class PretrainedScorer(FrameScorer):
 
     def arrays(self) -> dict[str, Array]:
         gaussians = np.vstack([self.gaussians.weights, self.gaussians.offsets])
-        own: dict[str, Array] = {"projection": self.projection, "gaussians": gaussians, "digest": np.frombuffer(self.digest, np.uint8)}
+        own: dict[str, Array] = {
+            "projection": self.projection,
+            "gaussians": gaussians,
+            "digest": np.frombuffer(self.digest, np.uint8),
+        }
         return network_arrays(self.lexicon, self.weights) | own
 
 
@@ -89,7 +96,6 @@ class PretrainedRecipe(Recipe):
     """`encoder` is a folder or a name on the hub. A model keeps only such a name, as `trained_with`."""
 
     name = "pretrained"
-    frame_seconds = 2 * FRAME_SECONDS
     effort: float = 1.0
     encoder: str | None = None
     trained_with: str = weights.DEFAULT
@@ -114,7 +120,7 @@ class PretrainedRecipe(Recipe):
 
     def fit(self, lesson: Lesson, held_out: Bools, progress: Progress) -> tuple[PretrainedScorer, PretrainedScorer]:
         progress("Aligning", 0, 1)
-        examples = Examples.of(lesson, BANK, np.random.default_rng(self.seed))
+        examples = Examples.of(lesson, BANK, _DRIFT, np.random.default_rng(self.seed))
         encoder, digest = weights.load_encoder(self.source())
         count = max(self.effort * float(np.clip(2000 * (len(lesson.clips) / 60) ** 0.5, 600, 16_000)), 4 * _BATCH)
         projection, early, late = self._encode(examples, held_out, encoder, round(count / _BATCH), progress)

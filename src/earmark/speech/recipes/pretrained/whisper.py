@@ -23,7 +23,7 @@ def _edges_hz() -> Floats:
     """Slaney's mel scale: linear up to 1 kHz, which is 15 mels, and logarithmic above."""
     step = np.log(6.4) / 27
     mels = np.linspace(0, 15 + np.log(RATE / 2 / 1000) / step, BANDS + 2)
-    return np.where(mels < 15, mels * 1000 / 15, 1000 * np.exp((mels - 15) * step))
+    return np.asarray(np.where(mels < 15, mels * 1000 / 15, 1000 * np.exp((mels - 15) * step)))
 
 
 @cache

@@ -7,16 +7,15 @@ import numpy as np
 
 from earmark.arrays import Array, Bools, Singles
 from earmark.audio.sound import Sound
-from earmark.audio.spectrum import FRAME_SECONDS
 from earmark.hmm.sequences import bounds_of, spans
 from earmark.progress import Progress
+from earmark.speech import stored
 from earmark.speech.examples import Example, Examples
 from earmark.speech.frame_scorer import FrameScorer, network_arrays, restore_network
 from earmark.speech.network import loss
 from earmark.speech.network.layers import Layer, Network
 from earmark.speech.network.training import Trainer
-from earmark.speech.recipe import Clip, Lesson, Recipe, check_effort, whole_clip
-from earmark.speech import stored
+from earmark.speech.recipe import Clip, Lesson, Pace, Recipe, check_effort, whole_clip
 from earmark.speech.recipes.standard import features
 from earmark.speech.recipes.standard.features import BANDS, BANK, CHANNELS, network_input
 
@@ -46,6 +45,9 @@ class StandardScorer(FrameScorer):
     weights: Sequence[Singles]
     bands: int
 
+    bank = BANK
+    pace = Pace(2, BEHIND, AHEAD, 3, is_exact=True)
+
     def frame_scores(self, powers: Singles) -> Singles:
         parts = []
         for span in spans(len(powers) // 2, _BLOCK):
@@ -63,7 +65,6 @@ class StandardRecipe(Recipe):
     """`effort` multiplies the training time."""
 
     name = "standard"
-    frame_seconds = 2 * FRAME_SECONDS
     effort: float = 1.0
 
     def __post_init__(self) -> None:
@@ -74,7 +75,9 @@ class StandardRecipe(Recipe):
 
     def fit(self, lesson: Lesson, held_out: Bools, progress: Progress) -> tuple[StandardScorer, StandardScorer]:
         progress("Aligning", 0, 1)
-        examples = Examples.of(lesson, BANK, np.random.default_rng(self.seed))
+        # Few takes need a lot of invented variety; many have their own, and too much would blur short words.
+        drift = max(1.5 * (max(len(lesson.clips) / lesson.word_count, 3) / 3) ** -0.25, 0.4)
+        examples = Examples.of(lesson, BANK, drift, np.random.default_rng(self.seed))
         bands = int((BANK.centres_hz < 0.95 * np.quantile([clip.highest_hz for clip in lesson.clips], 0.8)).sum())
 
         def inputs(batch: Sequence[Example], rng: np.random.Generator) -> Singles:

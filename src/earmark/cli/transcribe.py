@@ -1,0 +1,29 @@
+"""`earmark transcribe`."""
+
+from typing import Annotated
+
+import typer
+
+import earmark
+from earmark.cli import options
+from earmark.cli.terminal import announcing_compilation, print_answers
+
+
+def transcribe(
+    model: options.Model,
+    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Recordings of words in a row.")],
+    grammar: options.Grammar = None,
+    encoder: options.Encoder = None,
+    json: options.Json = False,
+) -> None:
+    """Write down the string of words in each file."""
+    with announcing_compilation():
+        transcripts = earmark.load(model, encoder).transcribe_files(files, options.grammar_text(grammar))
+        print_answers(files, transcripts, json, ["Words", "Seconds"], _cells)
+
+
+def _cells(transcript: "earmark.Transcript") -> list[str]:
+    return [
+        " ".join(transcript.words) or "(none)",
+        " ".join(f"{start:.2f}-{end:.2f}" for start, end in transcript.times),
+    ]

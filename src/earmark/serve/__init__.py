@@ -1,0 +1,1 @@
+"""Offering a model to other programs."""

@@ -1,0 +1,70 @@
+"""Corpora that are long recordings, each with Audacity labels or a Praat TextGrid of the same name."""
+
+import re
+from pathlib import Path
+
+from earmark.errors import EarmarkError
+from earmark.speech.corpus.takes import Take
+from earmark.text import read_text
+
+_MARGIN = 0.15  # seconds of the room to keep on each side, where there is that much
+_NUMBER = r"(\d+(?:[.,]\d*)?)"
+_AUDACITY = re.compile(rf"\s*{_NUMBER}[\s;]+{_NUMBER}(?:[\s;]+(.*))?")
+Label = tuple[float, float, str]
+
+
+def labels_beside(recording: Path) -> Path | None:
+    """A text file that does not look like labels is a note, not labels."""
+    for suffix in ".TextGrid", ".textgrid", ".txt", ".TXT":
+        if (path := recording.with_suffix(suffix)).is_file() and (suffix.lower() != ".txt" or _has_times(path)):
+            return path
+    return None
+
+
+def read_labelled(recording: Path, path: Path) -> list[Take]:
+    labels = sorted(
+        label for label in (_audacity if path.suffix.lower() == ".txt" else _praat)(path) if label[2].strip()
+    )
+    if not labels:
+        raise EarmarkError(f"{path}: has no labels with text.")
+    stops, starts = [0.0] + [stop for _, stop, _ in labels], [start for start, _, _ in labels[1:]] + [float("inf")]
+    return [
+        Take(recording, word, span=(min(start, max(start - _MARGIN, before)), max(stop, min(stop + _MARGIN, after))))
+        for (start, stop, word), before, after in zip(labels, stops, starts, strict=False)
+    ]
+
+
+def _has_times(path: Path) -> bool:
+    with path.open("rb") as file:  # digits are the same in every encoding, once UTF-16's zeros are gone
+        return any(map(_AUDACITY.fullmatch, file.read(4096).replace(b"\0", b"").decode("ascii", "ignore").splitlines()))
+
+
+def _audacity(path: Path) -> list[Label]:
+    labels = []
+    for number, line in enumerate(read_text(path).splitlines(), 1):
+        if match := _AUDACITY.fullmatch(line.replace('"', "")):
+            start, stop = (float(time.replace(",", ".")) for time in match.group(1, 2))
+            if stop <= start and match[3]:
+                raise EarmarkError(f"{path}, line {number}: the label has no length. Drag it across the word.")
+            labels.append((start, stop, match[3] or ""))
+        elif labels and line.strip(" \t;") and not line.startswith(("\\", "#")):  # \ starts a label's frequency range
+            raise EarmarkError(f"{path}, line {number}: is not a label of start, end and word.")
+    return labels
+
+
+def _praat(path: Path) -> list[Label]:
+    """The tier named "words" or "word", or else the only interval tier."""
+    from praatio.utilities import constants, errors, textgrid_io
+
+    text = read_text(path)
+    try:
+        tiers = [t for t in textgrid_io.parseTextgridStr(text, False)["tiers"] if t["class"] == constants.INTERVAL_TIER]
+        chosen = [tier for tier in tiers if tier["name"].lower() in ("word", "words")] or tiers
+        labels = [[(float(start), float(stop), word) for start, stop, word in tier["entries"]] for tier in chosen]
+    except (errors.PraatioException, ValueError, LookupError, AttributeError, TypeError) as error:
+        raise EarmarkError(f"{path}: is damaged, or not a TextGrid.") from error
+    if len(labels) != 1:
+        raise EarmarkError(f"{path}: has {len(labels)} interval tiers. Name the one with the words 'words'.")
+    if not all(0 <= start < stop < 1e9 for start, stop, _ in labels[0]):
+        raise EarmarkError(f"{path}: has an interval whose times are wrong.")
+    return labels[0]
