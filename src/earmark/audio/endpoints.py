@@ -1,5 +1,7 @@
 """Finding the spoken part of a clip from its mel powers."""
 
+import math
+
 import numpy as np
 
 from earmark.arrays import Singles
@@ -8,10 +10,12 @@ from earmark.compiler import kernel
 _DEPTH_DB = 30  # speech reaches this far below its peak in a quiet room
 _LEAST_DEPTH_DB = 20
 _ABOVE_NOISE = 0.3  # of the way from the noise to the peak
+_CLEAR_DB = 6  # the threshold stays this far above real noise
 _GAP_COST_DB = 8  # the most that one quiet frame counts against a stretch, so that a word survives its own pauses
 _MARGIN = 3  # frames
 _INAUDIBLE_DB = -55  # a stray last bit of 16-bit audio
 _STEADY_DB = 5  # white noise varies by less than this, and a lone vowel trimmed tight by more
+_SHOWS_BACKGROUND = 75  # frames
 _BAND_GROUPS = 3
 
 
@@ -55,5 +59,16 @@ def spoken_part(powers: Singles) -> slice | None:
     if not any(high > _INAUDIBLE_DB and high - low > _STEADY_DB for low, high in groups):
         return None
     depth = min(max((1 - _ABOVE_NOISE) * (peak - noise), _LEAST_DEPTH_DB), _DEPTH_DB)
+    if len(powers) >= _SHOWS_BACKGROUND and peak - noise < depth + _CLEAR_DB:  # a noisy room, not a tight clip
+        depth = max(peak - noise - _CLEAR_DB, (peak - noise) / 2)
     start, stop = _best_stretch(levels[-1], peak - float(depth))
     return slice(max(start - _MARGIN, 0), min(stop + _MARGIN, len(powers)))
+
+
+def contrast_of(powers: Singles) -> float:
+    """How many decibels the loudest stretch is above the background. Infinite if the clip is too short to show one."""
+    if len(powers) < _SHOWS_BACKGROUND:
+        return math.inf
+    _smoothed_sums(powers, sums := np.empty((_BAND_GROUPS + 1, len(powers)), np.float32))
+    noise, peak = np.sort(sums[-1])[[len(powers) // 10, -1]].tolist()
+    return 10 * math.log10(peak / noise)

@@ -19,6 +19,7 @@ _LOWEST_THRESHOLD = 0.12
 _MISSED = 0.035  # the share of held-out takes that the threshold may cost, beyond those that are wrong anyway
 _FEW = 50  # held-out takes, with which their weakest few count half
 _SHIFT = 0.12  # of the threshold, for each unit of the sensitivity's log odds
+_EVIDENCE_IN_NOISE = (13, 29), (0.47, 1)  # decibels of contrast, and the share of the evidence that is left
 _WIDEST_LEAD, _LEAST_LEAD = 1.0, 0.1  # shares of a typical fit
 _LEAD_SHARE, _ENOUGH = 0.35, 1.1  # a long or loud word must not make up in fit what it lacks in lead
 # Log odds of being right, for a constant, the root of the lead and the fit, before any take is seen.
@@ -42,14 +43,14 @@ class Evidence:
     @staticmethod
     def of(scorer: Scorer, clips: Sequence[Clip], typical: Floats) -> "Evidence":
         scores, no_word = _judge(scorer, clips)
-        return Evidence.about(scores, no_word, typical, scores.argmax(axis=1))
+        return Evidence.about(scores, no_word, typical, scores.argmax(axis=1), [clip.contrast for clip in clips])
 
     @staticmethod
-    def about(scores: Floats, no_word: Floats, typical: Floats, best: Ints) -> "Evidence":
+    def about(scores: Floats, no_word: Floats, typical: Floats, best: Ints, contrasts: Sequence[float]) -> "Evidence":
         fit, lead = _gains(scores, no_word, best)
-        strength = (1 - _LEAD_SHARE) * np.minimum(fit / typical[0, best], _ENOUGH) + _LEAD_SHARE * np.minimum(
-            lead / typical[1, best], _ENOUGH
-        )
+        # Noise weakens the evidence for a word that was said, so less is asked for.
+        expected = typical[:, best] * np.interp(contrasts, *_EVIDENCE_IN_NOISE)
+        strength = [1 - _LEAD_SHARE, _LEAD_SHARE] @ np.minimum([fit, lead] / expected, _ENOUGH)
         return Evidence(scores, best, fit / typical[0, best], lead / typical[0, best], strength)
 
     def terms(self) -> Floats:

@@ -1,5 +1,6 @@
 """What every recipe provides."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -10,7 +11,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from earmark.arrays import Array, Bools, Floats, Ints, Singles
-from earmark.audio.endpoints import spoken_part
+from earmark.audio.endpoints import contrast_of, spoken_part
 from earmark.audio.sound import RATE, Sound
 from earmark.audio.spectrum import Bank
 from earmark.errors import EarmarkError
@@ -25,12 +26,13 @@ class Clip:
     frames: Singles
     start: float = 0.0
     highest_hz: float = RATE / 2  # that its sample rate could hold
+    contrast: float = math.inf  # decibels from its background to its peak
 
 
 def whole_clip(sound: Sound, bank: Bank) -> Clip | None:
     """Every frame's mel powers, or None for silence."""
     powers = bank.powers(sound.at_rate())
-    return Clip(powers, 0.0, sound.rate / 2) if spoken_part(powers) else None
+    return Clip(powers, 0.0, sound.rate / 2, contrast_of(powers)) if spoken_part(powers) else None
 
 
 def check_effort(effort: float) -> None:
@@ -127,7 +129,7 @@ class Recipe(ABC):
     """A way to learn words. A subclass's fields are its options, and are saved with the model."""
 
     name: ClassVar[str]
-    strictness: ClassVar[float] = 0.58  # the share of a usual take's strength that a word needs to be accepted
+    strictness: ClassVar[float] = 0.64  # the share of a usual take's strength that a word needs to be accepted
     seed: int = 0
 
     def for_training(self) -> Self:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from earmark.arrays import Singles
+from earmark.audio.endpoints import contrast_of
 from earmark.audio.spectrum import FRAME_SECONDS
 from earmark.audio.stream import PowerStream
 from earmark.errors import EarmarkError
@@ -18,7 +19,7 @@ from earmark.speech.lexicon import OTHER, PAUSE
 from earmark.speech.recipe import Scorer
 
 _WORD_COST = 1.0
-_LENIENCY = 0.07  # a stream is noisier than a clip, and talk is already marked down by the talk before it
+_LENIENCY = 0.08  # talk is already marked down by the talk before it
 # In seconds:
 _BEFORE = 0.6  # of sound before a word that counts against it, if it is speech
 _STEP = 0.06  # between decisions
@@ -146,8 +147,13 @@ class Listener:
             for a, b in zip(starts, stops, strict=True)
         ]
         scores, no_word = (np.concatenate(side) for side in zip(*judged, strict=True))
+        contrast = contrast_of(self._powers[starts[0] * self._stride : stops[-1] * self._stride])
         evidence = Evidence.about(
-            scores, no_word, self._calibration.typical, np.array([each.word for each in sentence])
+            scores,
+            no_word,
+            self._calibration.typical,
+            np.array([each.word for each in sentence]),
+            [contrast] * len(sentence),
         )
         # Words that are run together are weaker one by one, and a whole sentence is seldom an accident.
         strength = float(evidence.strength.sum() / np.sqrt(len(sentence)))

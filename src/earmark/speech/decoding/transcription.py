@@ -26,7 +26,11 @@ class Transcriber:
 
     def __init__(self, words: tuple[str, ...], scorer: Scorer, grammar: str | None) -> None:
         allowed = Grammar.of_any(len(words), repeated=True) if grammar is None else Grammar.parse(grammar, words)
-        self._words, self._scorer, self._graph = words, scorer, Graph.of(allowed, scorer.lexicon, scorer.word_cost, False)
+        self._words, self._scorer, self._graph = (
+            words,
+            scorer,
+            Graph.of(allowed, scorer.lexicon, scorer.word_cost, False),
+        )
 
     def transcribe(self, sound: Sound) -> Transcript:
         powers = self._scorer.bank.powers(sound.at_rate())
