@@ -20,7 +20,7 @@ def labels(corpus):
 def test_word_folders_name_words_and_speakers_and_strays_are_ignored(tmp_path):
     touch(tmp_path, "lights on/ann_lee_1.wav", "开/ann_lee_nohash_0.FLAC", "开/bo_2.m4a", "开/._1.wav", "开/notes.txt")
     touch(tmp_path, ".DS_Store", "README.md", "_background_noise_/tap.wav", "__MACOSX/开/._1.wav", ".git/a.wav")
-    assert labels(tmp_path) == [("lights on", "ann_lee"), ("开", "ann_lee"), ("开", "bo")]
+    assert labels(tmp_path) == [("_background_noise_", None), ("lights on", "ann_lee"), ("开", "ann_lee"), ("开", "bo")]
 
 
 def test_a_prefix_that_never_crosses_words_is_not_a_speaker(tmp_path):

@@ -129,7 +129,7 @@ class Recipe(ABC):
     """A way to learn words. A subclass's fields are its options, and are saved with the model."""
 
     name: ClassVar[str]
-    strictness: ClassVar[float] = 0.64  # the share of a usual take's strength that a word needs to be accepted
+    strictness: ClassVar[float] = 0.58  # the share of a usual take's strength that a word needs to be accepted
     seed: int = 0
 
     def for_training(self) -> Self:

@@ -19,7 +19,7 @@ from earmark.speech.lexicon import OTHER, PAUSE
 from earmark.speech.recipe import Scorer
 
 _WORD_COST = 1.0
-_LENIENCY = 0.08  # talk is already marked down by the talk before it
+_LENIENCY = 0.03  # talk is already marked down by the talk before it
 # In seconds:
 _BEFORE = 0.6  # of sound before a word that counts against it, if it is speech
 _STEP = 0.06  # between decisions

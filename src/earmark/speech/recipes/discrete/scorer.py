@@ -55,10 +55,11 @@ class DiscreteScorer(Scorer):
     def frame_scores(self, powers: Singles) -> Singles:
         scores = np.full((len(powers), self.lexicon.width), _IN_A_PAUSE, np.float32)
         scores[:, [PAUSE, OTHER]] = 0
-        if clip := spoken_clip(powers):
+        live = np.flatnonzero(powers.any(axis=1))  # beside the stream's silent lead-in, any hiss would seem speech
+        if len(live) and (clip := spoken_clip(powers[live[0] : live[-1] + 1])):
             symbols = {book: book.symbols(clip.frames)[:, 0] for book in self.codebooks}
             own = [table[symbols[word.codebook]] for word, table in zip(self.words, self._log_ratios, strict=True)]
-            scores[round(clip.start / FRAME_SECONDS) :][: len(clip.frames), OTHER + 1 :] = np.hstack(own)
+            scores[live[0] + round(clip.start / FRAME_SECONDS) :][: len(clip.frames), OTHER + 1 :] = np.hstack(own)
         return scores
 
     def judge_span(self, scores: Singles, powers: Singles) -> tuple[Floats, Floats]:

@@ -1,0 +1,134 @@
+"""Making takes. The microphone here is real PortAudio, on an ALSA device that reads a file."""
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+import types
+import unittest.mock
+
+import numpy as np
+import pytest
+import soundfile
+import soxr
+from praatio import textgrid
+
+from earmark import EarmarkError
+from earmark.audio import sources
+from earmark.speech.corpus import read_corpus
+from earmark.speech.corpus.writing import checked_name
+
+from .speech.test_live import spoken
+
+
+@contextlib.contextmanager
+def with_microphone(samples, folder, *arguments):
+    """Start the command. The device copies what it captures into a pipe, and reading that sets its pace."""
+    probe = [sys.executable, "-c", "import sounddevice"]
+    if sys.platform != "linux" or subprocess.run(probe, capture_output=True).returncode:
+        pytest.skip("needs ALSA and PortAudio")
+    np.repeat(soxr.resample(np.pad(samples, (0, 160_000)), 16_000, 44_100).clip(-1, 1), 2).astype("<f4").tofile(
+        folder / "heard.raw"
+    )
+    os.mkfifo(folder / "pace")
+    paths = f'file "{folder / "pace"}" infile "{folder / "heard.raw"}"'
+    (folder / "alsa.conf").write_text(f"pcm.default {{ type file {paths} slave.pcm {{ type null }} }}")
+    pace, command = os.open(folder / "pace", os.O_RDWR | os.O_NONBLOCK), [sys.executable, "-m", "earmark", *arguments]
+    environment = os.environ | {"ALSA_CONFIG_PATH": str(folder / "alsa.conf")}
+    process = subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE, encoding="utf-8")
+
+    def drain():
+        for _ in range(6000):
+            time.sleep(0.01)
+            with contextlib.suppress(BlockingIOError):
+                os.read(pace, 8192)
+            if process.poll() is not None:
+                break
+        process.kill()
+
+    (drainer := threading.Thread(target=drain)).start()
+    with process:
+        try:
+            yield process
+        finally:
+            process.kill()
+            drainer.join()
+            os.close(pace)
+
+
+def test_record_asks_again_for_a_bad_take_and_never_overwrites(discrete, tmp_path):
+    (tmp_path / "words" / "stop").mkdir(parents=True)
+    (tmp_path / "words" / "stop" / "me_1.wav").write_bytes(b"an earlier take")
+    stop, hush = spoken(["stop"], 0.6)[0], np.random.default_rng(0).normal(0, 0.001, 100_000)
+    samples = np.concatenate([hush, stop * 30 * (abs(stop) > 0.01), stop, spoken(["music"], 1)[0]])
+    with with_microphone(samples, tmp_path, "record", "words", "stop", "music", "--takes", "1") as process:
+        out = process.communicate(timeout=120)[0]
+    assert out.index("Nothing was heard") < out.index("too loud") < out.index("Saved") < out.index("Done")
+    assert (tmp_path / "words" / "stop" / "me_1.wav").read_bytes() == b"an earlier take"
+    assert [discrete.recognize(tmp_path / "words" / take).best for take in ("stop/me_2.wav", "music/me_1.wav")] == [
+        "stop",
+        "music",
+    ]
+
+
+def test_listening_to_the_microphone_ends_cleanly_on_ctrl_c(standard, tmp_path):
+    standard.save(tmp_path / "m")
+    with with_microphone(spoken(["stop", "music"], 1)[0], tmp_path, "listen", "m", "--json") as process:
+        events = [json.loads(process.stdout.readline())["word"] for _ in range(2)]
+        process.send_signal(signal.SIGINT)
+        assert (events, process.wait(60)) == (["stop", "music"], 0)
+
+
+def test_with_no_device_the_error_suggests_standard_input(monkeypatch):
+    monkeypatch.setitem(sys.modules, "sounddevice", types.SimpleNamespace(query_devices=list))
+    with pytest.raises(EarmarkError, match=r"No microphone.*standard input"), sources.microphone():
+        pass
+
+
+def test_dropped_sound_is_reported_and_a_device_that_stops_is_an_error(monkeypatch, caplog):
+    device = {"index": 0, "name": "USB", "max_input_channels": 1, "default_samplerate": 8000}
+
+    def stream(*_, callback):
+        callback(np.zeros((160, 1), "f4"), 160, None, types.SimpleNamespace(input_overflow=True))
+        return unittest.mock.Mock()
+
+    library = types.SimpleNamespace(query_devices=lambda *which: device if which else [device], InputStream=stream)
+    monkeypatch.setitem(sys.modules, "sounddevice", library)
+    monkeypatch.setattr(sources, "_PATIENCE_SECONDS", 0.01)
+    with pytest.raises(EarmarkError, match="unplugged"), sources.microphone() as (_, blocks):
+        list(blocks)
+    assert "dropped" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["../x", "a/b", "CON", "nul.wav", "<script>", "_x", "", "x" * 300])
+def test_a_name_that_cannot_be_stored_safely_is_refused(name):
+    with pytest.raises(EarmarkError, match="cannot name a file"):
+        checked_name(name)
+
+
+def test_split_cuts_repeats_into_takes(run, discrete, tmp_path):
+    soundfile.write(tmp_path / "long.flac", spoken(["lights on"] * 4, 0.6)[0], 16_000)
+    for _ in range(2):
+        assert run("split", tmp_path / "long.flac", "--word", "lights on", "-o", tmp_path / "words")[0] == 0
+    assert [discrete.recognize(take.path).best for take in read_corpus(tmp_path / "words")] == ["lights on"] * 8
+
+
+@pytest.mark.parametrize("form", ["audacity", "decimal commas", "long_textgrid", "short_textgrid"])
+def test_labels_make_a_corpus_of_a_long_recording(discrete, tmp_path, form):
+    samples, times = spoken(words := ["music", "你好", "lights on"], 0.5)
+    soundfile.write(tmp_path / "long.wav", samples, 16_000)
+    labels = [(start, stop, word) for (start, stop), word in zip(times.tolist(), words, strict=True)]
+    if form.endswith("textgrid"):
+        grid = textgrid.Textgrid(0, 9)
+        for name, entries in ("notes", [(0, 1, "cough")]), ("Words", labels):
+            grid.addTier(textgrid.IntervalTier(name, entries, 0, 9))
+        grid.save(str(tmp_path / "long.TextGrid"), form, includeBlankSpaces=True)
+    else:
+        text = "".join(f"{start:f}\t{stop:f}\t{word}\r\n\\\t100.0\t900.0\r\n" for start, stop, word in labels)
+        (tmp_path / "long.txt").write_text(text if form == "audacity" else text.replace(".", ","), encoding="utf-16")
+    takes = read_corpus(tmp_path)
+    assert [answer.best for answer in discrete.recognize_files(takes)] == [take.word for take in takes] == sorted(words)
