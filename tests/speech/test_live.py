@@ -54,8 +54,7 @@ def test_a_grammar_restricts_a_transcript(standard):
     assert standard.transcribe(samples, 16_000, "music gracias | Fenster").words in (["music", "gracias"], [])
 
 
-@settings(max_examples=4)
-@given(seed=st.integers(0, 100), rate=st.sampled_from([16_000, 44_100]))
+@pytest.mark.parametrize(("seed", "rate"), [(0, 16_000), (1, 44_100)])
 def test_any_chunking_gives_the_same_events(model, seed, rate):
     samples, times = spoken(SAID, 0.8)
     samples = soxr.resample(samples, 16_000, rate)

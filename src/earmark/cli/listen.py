@@ -14,7 +14,7 @@ import typer
 
 import earmark
 from earmark.cli import options
-from earmark.cli.terminal import announcing_compilation, print_json, print_table, printable
+from earmark.cli.terminal import computing, print_json, print_table, printable
 
 
 def _list_devices(wanted: bool) -> None:
@@ -51,7 +51,7 @@ def listen(
     if (source == "-") != (rate is not None):
         raise typer.BadParameter("Raw PCM on standard input (-) and --rate go together.")
     launcher = _Launcher(run) if run else None
-    with contextlib.suppress(KeyboardInterrupt), announcing_compilation():
+    with contextlib.suppress(KeyboardInterrupt), computing():
         recognizer, text = earmark.load(model, encoder).with_sensitivity(sensitivity), options.grammar_text(grammar)
         with _opened(source, rate or 0, channels, device) as (own_rate, blocks):
             events = recognizer.listener(own_rate, text).events(blocks)

@@ -6,7 +6,7 @@ import typer
 
 import earmark
 from earmark.cli import options
-from earmark.cli.terminal import announcing_compilation, print_answers
+from earmark.cli.terminal import computing, print_answers
 
 COLUMNS = "Word", ">Confidence", ">Margin", "Runner-up"
 
@@ -29,6 +29,6 @@ def recognize(
     json: options.Json = False,
 ) -> None:
     """Say which word is in each file."""
-    with announcing_compilation():
+    with computing():
         answers = earmark.load(model, encoder).with_sensitivity(sensitivity).recognize_files(files)
         print_answers(files, answers, json, COLUMNS, cells)

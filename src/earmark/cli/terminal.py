@@ -60,11 +60,13 @@ def counted(count: int, noun: str) -> str:
 
 
 @contextmanager
-def announcing_compilation() -> Iterator[None]:
+def computing() -> Iterator[None]:
+    """Surrounds any command that computes."""
     from earmark.compiler import on_first_compile
+    from earmark.parallel import one_blas_thread
 
     message = "Compiling for this computer. That takes a few seconds, and happens once."
-    with on_first_compile(lambda: print(message, file=sys.stderr)):
+    with one_blas_thread, on_first_compile(lambda: print(message, file=sys.stderr)):
         yield
 
 
@@ -89,5 +91,5 @@ def progress_bar() -> Iterator[Progress]:
                 print(f"{stage}...", file=sys.stderr)
         bar.update(task, completed=done, total=total)
 
-    with announcing_compilation(), bar:
+    with computing(), bar:
         yield report

@@ -6,7 +6,7 @@ import typer
 
 import earmark
 from earmark.cli import options
-from earmark.cli.terminal import announcing_compilation, print_answers
+from earmark.cli.terminal import computing, print_answers
 
 
 def transcribe(
@@ -17,7 +17,7 @@ def transcribe(
     json: options.Json = False,
 ) -> None:
     """Write down the string of words in each file."""
-    with announcing_compilation():
+    with computing():
         transcripts = earmark.load(model, encoder).transcribe_files(files, options.grammar_text(grammar))
         print_answers(files, transcripts, json, ["Words", "Seconds"], _cells)
 

@@ -16,7 +16,7 @@ from earmark.audio import files
 from earmark.audio.sound import Sound
 from earmark.errors import EarmarkError
 from earmark.hmm.sequences import spans
-from earmark.parallel import Result, ordered_map
+from earmark.parallel import Result, one_blas_thread, ordered_map
 from earmark.speech.calibration import USUAL_SENSITIVITY, Calibration, Evidence
 from earmark.speech.corpus import Take
 from earmark.speech.decoding.listener import Listener
@@ -101,7 +101,8 @@ class Recognizer:
 
     def recognize(self, audio: str | PathLike[str] | ArrayLike, rate: float | None = None) -> Recognition:
         """Recognise the word in a file, or in samples at `rate` Hz: (frames,) or (frames, channels)."""
-        return self.answers([self.recipe.analyse(as_sound(audio, rate))])[0]
+        with one_blas_thread:
+            return self.answers([self.recipe.analyse(as_sound(audio, rate))])[0]
 
     def recognize_files(self, paths: Sequence[str | PathLike[str] | Take]) -> Iterator[Recognition | EarmarkError]:
         """Recognise many files on all cores, in order. A bad file yields its error and does not stop the rest."""

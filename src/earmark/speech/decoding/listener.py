@@ -11,6 +11,7 @@ from earmark.audio.endpoints import contrast_of
 from earmark.audio.spectrum import FRAME_SECONDS
 from earmark.audio.stream import PowerStream
 from earmark.errors import EarmarkError
+from earmark.parallel import one_blas_thread
 from earmark.speech.calibration import Calibration, Evidence
 from earmark.speech.decoding.frames import ScoreStream, seconds_at
 from earmark.speech.decoding.grammar import Grammar
@@ -76,10 +77,11 @@ class Listener:
         if self._is_finished:
             raise EarmarkError("This listener has finished. Make a new one.")
         given, events = np.atleast_1d(samples), []
-        for start in range(0, len(given), _PIECE):
-            powers = self._front.push(piece := given[start : start + _PIECE])
-            self._samples += len(piece)
-            events += self._advance(powers, last=False)
+        with one_blas_thread:
+            for start in range(0, len(given), _PIECE):
+                powers = self._front.push(piece := given[start : start + _PIECE])
+                self._samples += len(piece)
+                events += self._advance(powers, last=False)
         return events
 
     def events(self, blocks: Iterable[ArrayLike]) -> Iterator[Event]:

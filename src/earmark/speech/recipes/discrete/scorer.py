@@ -18,6 +18,7 @@ from earmark.speech.recipes.discrete.front_end import BANK, FEATURES, at_least, 
 from earmark.speech.recipes.discrete.word import WordModel
 
 MOST_STATES, MOST_SYMBOLS = 500, 4096
+_ABOVE_BACKGROUND = 2.5  # times the power of a window's quietest frames
 _STREAM_SCALE, _IN_A_PAUSE = 0.2, -0.1  # bring frame scores to the size of the other recipes'
 
 
@@ -60,6 +61,8 @@ class DiscreteScorer(Scorer):
             symbols = {book: book.symbols(clip.frames)[:, 0] for book in self.codebooks}
             own = [table[symbols[word.codebook]] for word, table in zip(self.words, self._log_ratios, strict=True)]
             scores[live[0] + round(clip.start / FRAME_SECONDS) :][: len(clip.frames), OTHER + 1 :] = np.hstack(own)
+            levels = powers.sum(axis=1)
+            scores[levels < _ABOVE_BACKGROUND * np.sort(levels[live])[len(live) // 20], OTHER + 1 :] = _IN_A_PAUSE
         return scores
 
     def judge_span(self, scores: Singles, powers: Singles) -> tuple[Floats, Floats]:
