@@ -83,7 +83,7 @@ def test_parameters_set_by_hand_are_kept_unless_init_params_names_them(caplog):
     X, chain = example().sample(100, 0)[0], np.array([[0.9, 0.1], [0, 1]])
     kept, named = hmm.CategoricalHMM(2), hmm.CategoricalHMM(2, init_params="ste")
     kept.transmat_ = named.transmat_ = chain
-    assert kept.fit(X).transmat_[1, 0] == 0
+    assert kept.fit(X).fit(X).transmat_[1, 0] == 0
     caplog.clear()
     assert named.fit(X).transmat_[1, 0] > 0
     assert "transmat_ that you set will be overwritten" in caplog.text

@@ -124,3 +124,22 @@ def test_the_standard_recipe_needs_no_extra(standard, tmp_path):
         [sys.executable, "-c", code, "recognize", path, TAKE, "--json"], capture_output=True, check=True
     )
     assert json.loads(done.stdout)["word"] == "gracias"
+
+
+def test_a_model_of_telephone_speech_recognises_wideband_speech(tmp_path):
+    for take in read_corpus(CORPUS / "train"):
+        (tmp_path / take.word).mkdir(exist_ok=True)
+        soundfile.write(tmp_path / take.word / f"{take.path.stem}.wav", take.read().at_rate(8000), 8000)
+    model = earmark.train(tmp_path, "discrete")
+    narrow = model.recognize(files.read(TAKE).at_rate(8000), 8000)
+    assert model.recognize(TAKE).scores == pytest.approx(narrow.scores)
+
+
+@pytest.mark.parametrize("recipe", ["standard", "discrete"])
+def test_odd_takes_do_not_stop_training(recipe, tmp_path):
+    gated = np.concatenate([SAMPLES[:8000], np.zeros(9000), SAMPLES[8000:]])
+    blip, long = np.pad(HISS[:300], 400) / 9, np.pad(SAMPLES, 300_000)
+    for name, samples in {"a_1": gated, "a_2": blip, "b_1": long, "b_2": gated * 1e-3, "c_1": blip}.items():
+        soundfile.write(tmp_path / f"{name}.wav", samples, 16_000, "FLOAT")
+    model = earmark.train(tmp_path, recipe, **{"effort": 0.1} if recipe == "standard" else {})
+    assert np.isfinite(list(model.recognize(blip, 16_000).scores.values())).sum() == 3

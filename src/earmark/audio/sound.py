@@ -65,6 +65,6 @@ class Sound:
     def seconds(self) -> float:
         return len(self.samples) / self.rate
 
-    def at_rate(self, rate: int = RATE) -> Singles:
+    def at_rate(self, rate: float = RATE) -> Singles:
         # An offset would ring at the ends, where the resampler assumes zeros.
         return self.samples if self.rate == rate else soxr.resample(self.samples - self.samples.mean(), self.rate, rate)

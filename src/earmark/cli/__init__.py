@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import logging
+import os
 import sys
 from importlib import metadata
 from typing import Annotated
@@ -12,6 +13,8 @@ import typer
 
 from earmark.cli import demo, evaluate, info, listen, recognize, record, serve, study, train, transcribe
 from earmark.errors import EarmarkError
+
+_INTERRUPTED = 130
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="markdown"
@@ -64,5 +67,10 @@ def main() -> None:
     except EarmarkError as error:
         print(error, file=sys.stderr)
         sys.exit(1)
+    except SystemExit as stop:
+        if stop.code == _INTERRUPTED:  # do not wait for the pool's threads, which may have minutes of work left
+            sys.stdout.flush()
+            os._exit(_INTERRUPTED)
+        raise
     except MemoryError:
         sys.exit("There is not enough memory for this job.")

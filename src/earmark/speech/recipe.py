@@ -25,14 +25,14 @@ class Clip:
 
     frames: Singles
     start: float = 0.0
-    highest_hz: float = RATE / 2  # that its sample rate could hold
+    rate: float = RATE  # at which it was recorded
     contrast: float = math.inf  # decibels from its background to its peak
 
 
 def whole_clip(sound: Sound, bank: Bank) -> Clip | None:
     """Every frame's mel powers, or None for silence."""
     powers = bank.powers(sound.at_rate())
-    return Clip(powers, 0.0, sound.rate / 2, contrast_of(powers)) if spoken_part(powers) else None
+    return Clip(powers, 0.0, sound.rate, contrast_of(powers)) if spoken_part(powers) else None
 
 
 def check_effort(effort: float) -> None:
@@ -56,6 +56,11 @@ class Lesson:
     @property
     def word_count(self) -> int:
         return len(self.words)
+
+    @property
+    def rate(self) -> float:
+        """The sample rate that all but a few of the clips are within, up to `RATE`."""
+        return min(float(np.quantile([clip.rate for clip in self.clips], 0.8, method="higher")), RATE)
 
     def takes_of(self, word: int) -> list[Clip]:
         return [self.clips[take] for take in np.flatnonzero(self.labels == word).tolist()]

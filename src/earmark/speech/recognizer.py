@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from earmark.archive import Format, replace_file
 from earmark.audio import files
-from earmark.audio.sound import Sound
+from earmark.audio.sound import RATE, Sound, check_extent
 from earmark.errors import EarmarkError
 from earmark.hmm.sequences import spans
 from earmark.parallel import Result, one_blas_thread, ordered_map
@@ -47,11 +47,12 @@ class Recognition:
 
 @dataclass(frozen=True)
 class TrainedOn:
-    """`takes` has a count for each word. `speakers` is 0 if they were not known."""
+    """`takes` has a count for each word. `speakers` is 0 if they were not known. `rate` is at most `RATE`."""
 
     takes: list[int]
     speakers: int
     seconds: float
+    rate: float
 
 
 @dataclass(frozen=True)
@@ -102,13 +103,13 @@ class Recognizer:
     def recognize(self, audio: str | PathLike[str] | ArrayLike, rate: float | None = None) -> Recognition:
         """Recognise the word in a file, or in samples at `rate` Hz: (frames,) or (frames, channels)."""
         with one_blas_thread:
-            return self.answers([self.recipe.analyse(as_sound(audio, rate))])[0]
+            return self.answers([self.analyse(as_sound(audio, rate))])[0]
 
     def recognize_files(self, paths: Sequence[str | PathLike[str] | Take]) -> Iterator[Recognition | EarmarkError]:
         """Recognise many files on all cores, in order. A bad file yields its error and does not stop the rest."""
 
         def recognize(batch: slice) -> list[Recognition | EarmarkError]:
-            heard = [_from_file(self.recipe.analyse, path) for path in paths[batch]]
+            heard = [_from_file(self.analyse, path) for path in paths[batch]]
             answers = iter(self.answers([clip for clip in heard if not isinstance(clip, EarmarkError)]))
             return [clip if isinstance(clip, EarmarkError) else next(answers) for clip in heard]
 
@@ -136,8 +137,13 @@ class Recognizer:
         self.scorer.prepare()
         return Listener(self.words, self.scorer, self.calibration, self.threshold, rate, grammar)
 
+    def analyse(self, sound: Sound) -> Clip | None:
+        """A model that learned from telephone speech hears no more than a telephone would."""
+        rate = self.trained_on.rate
+        return self.recipe.analyse(Sound(sound.at_rate(rate), rate) if rate < min(sound.rate, RATE) else sound)
+
     def answers(self, clips: Sequence[Clip | None]) -> list[Recognition]:
-        """As `recognize`, for clips that the recipe has analysed."""
+        """As `recognize`, for clips from `analyse`."""
         audible = [clip for clip in clips if clip is not None]
         answers = self._answers(Evidence.of(self.scorer, audible, self.calibration.typical)) if audible else iter(())
         return [Recognition(None, None, None, None, {}) if clip is None else next(answers) for clip in clips]
@@ -211,10 +217,14 @@ def load(path: str | PathLike[str], encoder: str | PathLike[str] | None = None) 
         if not all(isinstance(word, str) for word in words) or not len(set(words)) == len(words) == len(takes) > 0:
             raise ValueError("its list of words is wrong")
         try:
-            recipe = make_recipe(header["recipe"], header["options"] | {"encoder": encoder and str(encoder)})
+            folder = {"encoder": encoder and str(encoder)} if "encoder" in header["options"] else {}
+            recipe = make_recipe(header["recipe"], header["options"] | folder)
         except EarmarkError as error:
             raise EarmarkError(f"{path}: needs a newer earmark, or is damaged. {error}") from error
-        trained_on = TrainedOn(takes, int(trained_on["speakers"]), float(trained_on["seconds"]))
+        trained_on = TrainedOn(
+            takes, int(trained_on["speakers"]), float(trained_on["seconds"]), float(trained_on["rate"])
+        )
+        check_extent(str(path), 0, trained_on.rate)
         calibration, estimate = Calibration.from_json(header["calibration"], len(words)), header["held_out"]
         held_out = estimate and HeldOut(
             str(estimate["unit"]), *(int(estimate[name]) for name in ("takes", "right", "accepted"))

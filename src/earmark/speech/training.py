@@ -67,4 +67,6 @@ def learn(heard: Heard, recipe: Recipe, progress: Progress = quietly) -> Recogni
 
 
 def trained_on(heard: Heard) -> TrainedOn:
-    return TrainedOn(np.bincount(heard.labels).tolist(), len(heard.speakers), round(sum(heard.seconds), 1))
+    return TrainedOn(
+        np.bincount(heard.labels).tolist(), len(heard.speakers), round(sum(heard.seconds), 1), heard.lesson().rate
+    )

@@ -101,7 +101,7 @@ def _trade_off(evaluation: Evaluation, some: list[Trial]) -> TradeOff:
 
 def _case(trial: Trial) -> Case:
     sound, model = trial.take.read(), trial.model
-    if (clip := model.recipe.analyse(sound)) is None:
+    if (clip := model.analyse(sound)) is None:
         return Case(trial, sound, None, {})
     words = [word for word in (trial.take.word, trial.answer.best) if word]
     return Case(trial, sound, clip, {word: model.scorer.align(clip, model.words.index(word)) for word in words})

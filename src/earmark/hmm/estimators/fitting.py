@@ -4,7 +4,7 @@ import copy
 import logging
 import zlib
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cache
 from typing import Any, Self
 
@@ -40,6 +40,7 @@ class Fitting(Parameters):
     monitor_: ConvergenceMonitor
     # What the last `fit` left in each attribute, and how many parameters it was free to adjust.
     _fitted: tuple[dict[str, int], int] = {}, 0
+    _begun_by_hand: Collection[str] = ()  # a second fit must not throw these away either
 
     @abstractmethod
     def _guess(self, sample: Sample, rng: np.random.Generator, thorough: bool) -> dict[str, Any]:
@@ -63,6 +64,7 @@ class Fitting(Parameters):
         draft = copy.copy(self)
         for name in self._to_guess():
             vars(draft).pop(name, None)
+        draft._begun_by_hand = list(draft._fingerprints()) if self.init_params is None else ()
         sequences = as_sequences(X, lengths, draft._columns())
         sequences = with_guidance(sequences, self._whole_number("n_components", 1), weights, states)
         starts = draft._starts(sequences)
@@ -96,7 +98,7 @@ class Fitting(Parameters):
                     "instead; init_params='' keeps them all, without this message.",
                     ", ".join(name.lstrip("_") for name in by_hand),
                 )
-            return [name for name in self._LETTERS.values() if name not in by_hand]
+            return [name for name in self._LETTERS.values() if name not in (*by_hand, *self._begun_by_hand)]
         named = [name for letter, name in self._LETTERS.items() if letter in self.init_params]
         for name in named:
             if name in by_hand:

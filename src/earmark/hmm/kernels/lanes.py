@@ -185,10 +185,14 @@ def load_only(builder: Value, array: Value, at: Value, mask: Value) -> Value:
 
 @_instruction(types.none)
 def store(builder: Value, array: Value, at: Value, vector: Value) -> None:
-    """Store a vector; into an integer array, its values are truncated."""
-    if isinstance(element := array.type.pointee, ir.IntType):
-        vector = builder.fptosi(vector, ir.VectorType(element, vector.type.count))
-    builder.store(vector, _pointer(builder, array, at, vector.type), align=1)
+    builder.store(vector, _pointer(builder, array, at, vector.type), align=8)
+
+
+@_instruction(types.none)
+def store_as_bytes(builder: Value, array: Value, at: Value, vector: Value) -> None:
+    """Pack eight small whole numbers into one element of an int64 array."""
+    small = builder.fptosi(vector, ir.VectorType(ir.IntType(8), WIDTH))
+    builder.store(small, _pointer(builder, array, at, small.type), align=8)
 
 
 @_instruction(types.none)

@@ -9,9 +9,7 @@ NaN for its score, and the caller hands it to the general kernels in `wide`.
 
 import math
 
-import numpy as np
-
-from earmark.arrays import Array, Floats, Ints
+from earmark.arrays import Floats, Ints
 from earmark.compiler import inline, kernel
 from earmark.hmm.kernels.elementary import exp, log
 from earmark.hmm.kernels.lanes import (
@@ -27,6 +25,7 @@ from earmark.hmm.kernels.lanes import (
     peek,
     splat,
     store,
+    store_as_bytes,
     total,
     where,
 )
@@ -187,7 +186,6 @@ def viterbi(matrices: Floats, ends: Floats, logs: Floats, rows: Ints, bounds: In
     """Write each sequence's best path to `path` and its log probability to `out`; return their sum."""
     states, summed = logs.shape[1], 0.0
     live = first_lanes(states)
-    origins: Array = path.view(np.int8)  # a frame's eight back pointers fit where its state will go
     for s in range(len(bounds) - 1):
         first, last = bounds[s], bounds[s + 1] - 1
         best, offset = load(ends, 0) + load_only(logs, peek(rows, first) * states, live), 0.0
@@ -199,7 +197,7 @@ def viterbi(matrices: Floats, ends: Floats, logs: Floats, rows: Ints, bounds: In
             if states > _HALF:
                 arrivals = _better(arrivals, _best_of_four(best, matrices, _HALF))
             best = arrivals[0] + load_only(logs, peek(rows, t) * states, live)
-            store(origins, t * WIDTH, arrivals[1])
+            store_as_bytes(path, t, arrivals[1])  # a frame's back pointers fit where its state will go
         best += load(ends, WIDTH)
         peak, state = highest(best), 0
         while lane(best, state) < peak:

@@ -10,7 +10,7 @@ from earmark.hmm.probabilities import normalised
 from earmark.speech.discriminants import class_means, discriminants
 
 DIMENSIONS = 20
-_POINTS_PER_SYMBOL = 300
+_ENOUGH_FRAMES, _POINTS_PER_SYMBOL = 32_000, 300
 _TOWARDS_CLASS = 0.5
 
 
@@ -25,6 +25,8 @@ class Codebook:
     @staticmethod
     def fit(frames: Singles, classes: Ints, symbols: int, rng: np.random.Generator) -> "Codebook":
         """`classes` numbers the sounds that the symbols should tell apart."""
+        thinned = slice(None, None, 1 + len(frames) // _ENOUGH_FRAMES)  # neighbouring frames say much the same
+        frames, classes = frames[thinned], classes[thinned]
         transform = discriminants(frames, classes, DIMENSIONS).astype(np.float32)
         points = frames @ transform
         chosen = rng.permutation(len(points))[: _POINTS_PER_SYMBOL * symbols]

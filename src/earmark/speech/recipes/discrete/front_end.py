@@ -17,7 +17,8 @@ _MEAN_REMOVED = 0.6  # a word's mean cepstrum is partly the microphone and partl
 
 
 def analyse(sound: Sound) -> Clip | None:
-    return spoken_clip(BANK.powers(sound.at_rate()))
+    clip = spoken_clip(BANK.powers(sound.at_rate()))
+    return clip and Clip(clip.frames, clip.start, sound.rate)
 
 
 def spoken_clip(powers: Singles) -> Clip | None:

@@ -16,6 +16,7 @@ from earmark.speech.recipes.discrete.scorer import MOST_STATES, MOST_SYMBOLS, Di
 from earmark.speech.recipes.discrete.training import Material
 from earmark.speech.recipes.discrete.tuning import tuned
 
+_TRIAL_TAKES = 32  # of each word
 _FRAMES_PER_STATE = 3
 _FEWEST_AUTO_STATES = 4
 
@@ -45,9 +46,15 @@ class DiscreteRecipe(Recipe):
         return front_end.analyse(sound)
 
     def fit(self, lesson: Lesson, held_out: Bools, progress: Progress) -> tuple[DiscreteScorer, DiscreteScorer]:
-        if self.tune:  # tuning the trial too would take as long again
-            return self.train(lesson, progress), DiscreteRecipe(self.seed).train(lesson.select(~held_out))
-        final, trial = tracked_map(self.train, [lesson, lesson.select(~held_out)], "Training", progress)
+        # The trial is there to be quick: it is not tuned, and more takes than these would change it little.
+        kept = np.flatnonzero(~held_out)
+        for word in np.flatnonzero(np.bincount(lesson.labels[kept]) > _TRIAL_TAKES):
+            own = np.random.default_rng(self.seed).permutation(kept[lesson.labels[kept] == word])
+            kept = np.setdiff1d(kept, own[_TRIAL_TAKES:])
+        rest = lesson.select(np.isin(np.arange(len(held_out)), kept))
+        if self.tune:
+            return self.train(lesson, progress), DiscreteRecipe(self.seed).train(rest)
+        final, trial = tracked_map(self.train, [lesson, rest], "Training", progress)
         return final, trial
 
     def train(self, lesson: Lesson, progress: Progress = quietly) -> DiscreteScorer:

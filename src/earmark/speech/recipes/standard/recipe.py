@@ -78,7 +78,7 @@ class StandardRecipe(Recipe):
         # Few takes need a lot of invented variety; many have their own, and too much would blur short words.
         drift = max(1.5 * (max(len(lesson.clips) / lesson.word_count, 3) / 3) ** -0.25, 0.4)
         examples = Examples.of(lesson, BANK, drift, np.random.default_rng(self.seed))
-        bands = int((BANK.centres_hz < 0.95 * np.quantile([clip.highest_hz for clip in lesson.clips], 0.8)).sum())
+        bands = int((BANK.centres_hz < 0.95 * lesson.rate / 2).sum())
 
         def inputs(batch: Sequence[Example], rng: np.random.Generator) -> Singles:
             return _masked_input(batch, bands, rng)
