@@ -141,7 +141,7 @@ def main(tasks, description):
                 break
         print("{}: {:,.0f} takes train in {:.1f} s, into {:,.0f} bytes".format(name, *np.mean(bench.costs, axis=0)))
         for figure, values in outcomes.items():
-            print(f"  {figure}: {np.mean(values):.2%} of {len(values):,}", flush=True)
+            print(f"  {figure}: {np.mean(values):{'.2f' if 'hour' in figure else '.2%'}}", flush=True)
 
 
 if __name__ == "__main__":

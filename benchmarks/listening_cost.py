@@ -44,15 +44,15 @@ def peer(folder):
 def main(path, corpus, talk):
     model = earmark.load(path)
     words = np.concatenate([take.read().at_rate() for take in read_corpus(corpus) if take.word in model.words])
-    stream = (np.concatenate([words, files.read(talk).at_rate()[: len(words)]]).clip(-1, 1) * 32_767).astype(np.int16)
+    stream = (np.concatenate([words, files.read(talk, (0, len(words) / RATE)).at_rate()]).clip(-1, 1) * 32_767).astype(
+        np.int16
+    )
     model.listener(RATE).push(stream[: 10 * RATE])
     print(f"{len(model.words)} words. Milliseconds of CPU time for each second of a {len(stream) / RATE:.0f} s stream.")
     for block in 320, 1600, 16_000:
         with tempfile.TemporaryDirectory() as folder:
             ours, theirs = cpu_time(model.listener(RATE).push, stream, block), cpu_time(peer(folder), stream, block)
-        print(
-            f"Blocks of {1000 * block // RATE} ms: earmark {ours:.1f}, pocketsphinx {theirs:.1f}, ratio {ours / theirs:.2f}"
-        )
+        print(f"Blocks of {1000 * block // RATE} ms: earmark {ours:.1f}, pocketsphinx {theirs:.1f}")
     listener, delays = model.listener(RATE), []
     for stop in range(160, len(words), 160):
         delays += [stop / RATE - event.end for event in listener.push(words[stop - 160 : stop])]

@@ -6,6 +6,7 @@ DATA is as for accuracy.py, with talk/, a folder of unrelated speech, and digit-
 """
 
 import numpy as np
+import soundfile
 from accuracy import main
 from splits import number_of, speakers_of
 
@@ -46,11 +47,13 @@ def listening(bench):
         events = list(bench.model.listener(rate).events([samples]))
         heard = {(np.searchsorted(starts, (event.start + event.end) / 2) - 1, event.word) for event in events}
         missed, alarms = [(number, take.word) not in heard for number, take in enumerate(test)], []
-        for sound in map(files.read, talk):
-            minutes = round(sound.seconds / 60) or 1
-            alarms += [len(list(bench.model.listener(sound.rate).events([sound.samples]))) / minutes] * minutes
+        for path in talk:
+            with files.blocks(path) as (own_rate, blocks):
+                count = len(list(bench.model.listener(own_rate).events(blocks)))
+            seconds = round(soundfile.info(path).duration)
+            alarms += [count / seconds * 3600] * seconds
         extra = (len(events) - missed.count(False)) / len(test)
-        yield {"missed": missed, "wrong or extra": [extra] * len(test), "minutes with a false alarm": alarms}
+        yield {"missed": missed, "wrong or extra": [extra] * len(test), "false alarms an hour": alarms}
 
 
 def joined_digits(bench):

@@ -65,6 +65,9 @@ class _BlasLimit:
 
 
 one_blas_thread = _BlasLimit()
+# Held around runs of many small calls. Two threads in those would only pass the GIL to and fro, which is slower
+# than one of them waiting. Nothing under it may wait for the pool.
+taking_turns = threading.RLock()
 
 
 def ordered_map(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from os import PathLike
 from pathlib import Path
 
@@ -12,6 +12,7 @@ import soundfile
 from earmark.arrays import Singles
 from earmark.audio.sound import Sound, check_extent
 from earmark.errors import EarmarkError
+from earmark.parallel import taking_turns
 
 _PHONE_SUFFIXES = {".3gp", ".aac", ".amr", ".m4a", ".mkv", ".mov", ".mp4", ".weba", ".webm", ".wma"}
 _SUFFIXES = _PHONE_SUFFIXES | {
@@ -38,6 +39,12 @@ def is_audio(path: Path) -> bool:
 
 def read(path: str | PathLike[str], span: tuple[float, float] | None = None) -> Sound:
     """A whole file, or the `span` of it from one time to another, in seconds."""
+    # A WAV needs no decoding, so reading one is all small calls.
+    with taking_turns if os.fspath(path).lower().endswith(".wav") else nullcontext():
+        return _read(path, span)
+
+
+def _read(path: str | PathLike[str], span: tuple[float, float] | None) -> Sound:
     parts, length = [], 0
     with blocks(path, span[0] if span else 0) as (rate, pieces):
         wanted = round((span[1] - span[0]) * rate) if span else None
@@ -49,21 +56,23 @@ def read(path: str | PathLike[str], span: tuple[float, float] | None = None) -> 
     if span and not length:
         raise EarmarkError(f"{path}: ends before the label at {span[0]:.2f} s.")
     samples = np.concatenate(parts) if len(parts) > 1 else parts[0] if parts else np.empty((0, 1))
-    return Sound.of(samples if len(samples) > samples.shape[1] else samples[:, 0], rate, str(path))
+    return Sound.of(samples if len(samples) > samples.shape[1] > 1 else samples[:, 0], rate, str(path))
 
 
 @contextmanager
 def blocks(path: str | PathLike[str], start: float = 0) -> Iterator[tuple[int, Iterator[Singles]]]:
     """A file's rate, and its samples from `start` seconds on, in blocks of (frames, channels)."""
     try:
-        with Path(path).open("rb") as file:
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (a Path costs as much as the read)
             head = file.read(8)
     except OSError as error:
         raise EarmarkError(f"{path}: cannot be read ({error.strerror}).") from error
     if not head:
         raise EarmarkError(f"{path}: the file is empty. Record it again, or remove it.")
     # Browsers save WebM and MP4 under any name they are given, so look at the content too.
-    is_phones = head[4:] == b"ftyp" or head[:4] == b"\x1aE\xdf\xa3" or Path(path).suffix.lower() in _PHONE_SUFFIXES
+    is_phones = (
+        head[4:] == b"ftyp" or head[:4] == b"\x1aE\xdf\xa3" or os.fspath(path).lower().endswith(tuple(_PHONE_SUFFIXES))
+    )
     with (_through_pyav if is_phones else _through_libsndfile)(os.fspath(path), start) as opened:
         yield opened
 

@@ -33,8 +33,7 @@ def band_edges(bands: int, highest_hz: float) -> Floats:
 def _filters(bands: int, highest_hz: float) -> Singles:
     edges, bins = band_edges(bands, highest_hz), mel(np.fft.rfftfreq(_FFT, 1 / RATE))
     triangles = np.maximum(0, 1 - abs(bins[:, None] - edges[1:-1]) / (edges[1] - edges[0]))
-    # Each row twice, so that one product also adds the squares of the real and imaginary parts.
-    return np.repeat(triangles[bins < edges[-1]], 2, axis=0).astype(np.float32)
+    return triangles[bins < edges[-1]].astype(np.float32)
 
 
 def frame_count(samples: int) -> int:
@@ -64,6 +63,15 @@ def _window_frames(samples: Singles, window: Singles, frames: Singles) -> None:
             frame[i] = 0
 
 
+@kernel
+def _square(parts: Singles, out: Singles) -> None:
+    """Squared magnitudes, from real and imaginary parts in turn."""
+    for t in range(len(parts)):
+        spectrum, row = parts[t], out[t]
+        for i in range(len(spectrum) // 2):
+            row[i] = spectrum[2 * i] * spectrum[2 * i] + spectrum[2 * i + 1] * spectrum[2 * i + 1]
+
+
 def mel_powers(samples: Singles, bands: int, highest_hz: float) -> Singles:
     """(frames, bands), from samples at `RATE`. Each frame depends on its own samples alone."""
     filters, count = _filters(bands, highest_hz), frame_count(len(samples))
@@ -71,8 +79,8 @@ def mel_powers(samples: Singles, bands: int, highest_hz: float) -> Singles:
     for first in range(0, count, _BLOCK):
         frames = np.empty((min(_BLOCK, count - first), _FFT), np.float32)
         _window_frames(samples[first * HOP :], _WINDOW, frames)
-        parts = scipy.fft.rfft(frames).view(np.float32)
-        np.matmul(np.square(parts, out=parts)[:, : len(filters)], filters, out=powers[first : first + _BLOCK])
+        _square(scipy.fft.rfft(frames).view(np.float32), frames)
+        np.matmul(frames[:, : len(filters)], filters, out=powers[first : first + _BLOCK])
     return powers
 
 

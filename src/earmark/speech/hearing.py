@@ -13,6 +13,7 @@ from earmark.audio.faults import faults_of
 from earmark.audio.sound import Sound
 from earmark.errors import EarmarkError
 from earmark.hmm.sequences import spans
+from earmark.parallel import taking_turns
 from earmark.progress import Progress, tracked_map
 from earmark.speech.corpus import NOISE, OTHER, Corpus, Take, read_corpus
 from earmark.speech.recipe import Clip, Lesson, Recipe
@@ -101,11 +102,11 @@ def hear(corpus: Corpus, recipe: Recipe, progress: Progress) -> Heard:
             sound = take.read()
         except EarmarkError as error:
             return error
-        return (
-            sound
-            if take.word in (NOISE, OTHER)
-            else (recipe.analyse(sound), sound.seconds, faults_of(sound) if take.place is None else [])
-        )
+        if take.word in (NOISE, OTHER):
+            return sound
+        with taking_turns:
+            faults = faults_of(sound) if take.place is None else []
+        return recipe.analyse(sound), sound.seconds, faults
 
     batches = tracked_map(
         lambda batch: list(map(hear_one, listed[batch])), spans(len(listed), _BATCH), "Reading", progress

@@ -25,7 +25,7 @@ from earmark.speech.recipe import Clip, Recipe, Scorer
 from earmark.speech.recipes import make_recipe
 
 MODEL_FORMAT = Format("earmark model", 1)
-_BATCH = 32  # clips scored in one call
+_BATCH = 80  # files that are read and then scored in one call, at most
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,14 @@
 """The training loop."""
 
-import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from earmark.arrays import Singles
 from earmark.hmm.sequences import bounds_of
-from earmark.parallel import ordered_map
+from earmark.parallel import ordered_map, taking_turns
 from earmark.progress import Progress
 from earmark.speech.examples import Example
 from earmark.speech.lexicon import Lexicon
@@ -32,8 +31,6 @@ class Trainer:
     lexicon: Lexicon
     inputs: Callable[[Sequence[Example], np.random.Generator], Singles]
     seed: int
-    # Two threads making many small NumPy calls would pass the GIL to and fro; taking turns is faster.
-    _in_python: threading.Lock = field(default_factory=threading.Lock)
 
     def train(
         self, early: Source, late: Sequence[Source], steps: int, progress: Progress
@@ -51,11 +48,11 @@ class Trainer:
 
     def _gradient(self, weights: list[Singles], sources: Sequence[Source], step: int, shard: int) -> list[Singles]:
         rng, tape = np.random.default_rng([self.seed, step, shard]), Tape()
-        with self._in_python:
+        with taking_turns:
             batch = [sources[number % len(sources)](rng) for number in range(_SHARD)]
             inputs = self.inputs(batch, rng)
         logits = self.network.forward(weights, inputs, tape)
-        with self._in_python:
+        with taking_turns:
             bounds, words = bounds_of([len(each.columns) for each in batch]), np.array([each.word for each in batch])
             slopes = loss.frame_slopes(logits, np.concatenate([each.columns for each in batch]))
             slopes += loss.word_slopes(self.lexicon, logits, bounds, words)

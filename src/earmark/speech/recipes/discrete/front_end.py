@@ -8,6 +8,7 @@ from earmark.arrays import Singles
 from earmark.audio import cepstra, endpoints, spectrum
 from earmark.audio.sound import Sound
 from earmark.hmm.sequences import Sequences
+from earmark.parallel import taking_turns
 from earmark.speech.recipe import Clip
 
 FEATURES = 3 * cepstra.COEFFICIENTS
@@ -17,7 +18,9 @@ _MEAN_REMOVED = 0.6  # a word's mean cepstrum is partly the microphone and partl
 
 
 def analyse(sound: Sound) -> Clip | None:
-    clip = spoken_clip(BANK.powers(sound.at_rate()))
+    powers = BANK.powers(sound.at_rate())
+    with taking_turns:
+        clip = spoken_clip(powers)
     return clip and Clip(clip.frames, clip.start, sound.rate)
 
 

@@ -46,7 +46,7 @@ class StandardScorer(FrameScorer):
     bands: int
 
     bank = BANK
-    pace = Pace(2, BEHIND, AHEAD, 3, is_exact=True)
+    pace = Pace(2, BEHIND, AHEAD, 6, is_exact=True)
 
     def frame_scores(self, powers: Singles) -> Singles:
         parts = []
