@@ -33,7 +33,7 @@ def band_edges(bands: int, highest_hz: float) -> Floats:
 def _filters(bands: int, highest_hz: float) -> Singles:
     edges, bins = band_edges(bands, highest_hz), mel(np.fft.rfftfreq(_FFT, 1 / RATE))
     triangles = np.maximum(0, 1 - abs(bins[:, None] - edges[1:-1]) / (edges[1] - edges[0]))
-    return triangles[bins < edges[-1]].astype(np.float32)
+    return np.asarray(triangles[bins < edges[-1]], np.float32)
 
 
 def frame_count(samples: int) -> int:
