@@ -18,7 +18,7 @@ def cells(answer: "earmark.Recognition") -> list[str]:
         answer.word or f"(none; nearest {answer.best})",
         "" if answer.margin is None else f"{answer.margin:.1f}",
     )
-    return [word, f"{answer.confidence:.1%}", margin, "".join(list(answer.scores)[1:2])]
+    return [word, f"{min(answer.confidence or 0, 0.999):.1%}", margin, "".join(list(answer.scores)[1:2])]
 
 
 def recognize(

@@ -25,7 +25,8 @@ class Codebook:
     @staticmethod
     def fit(frames: Singles, classes: Ints, symbols: int, rng: np.random.Generator) -> "Codebook":
         """`classes` numbers the sounds that the symbols should tell apart."""
-        thinned = slice(None, None, 1 + len(frames) // _ENOUGH_FRAMES)  # neighbouring frames say much the same
+        enough = max(_ENOUGH_FRAMES, 2 * _POINTS_PER_SYMBOL * symbols)
+        thinned = slice(None, None, 1 + len(frames) // enough)  # neighbouring frames say much the same
         frames, classes = frames[thinned], classes[thinned]
         transform = discriminants(frames, classes, DIMENSIONS).astype(np.float32)
         points = frames @ transform
