@@ -9,8 +9,6 @@ import numpy as np
 
 from earmark.arrays import Array, Bools, Floats, Ints
 from earmark.hmm.probabilities import checked_array
-from earmark.hmm.sequences import spans
-from earmark.parallel import ordered_map
 from earmark.speech.recipe import Clip, Lesson, Scorer
 
 USUAL_SENSITIVITY = 0.5
@@ -42,7 +40,7 @@ class Evidence:
 
     @staticmethod
     def of(scorer: Scorer, clips: Sequence[Clip], typical: Floats) -> "Evidence":
-        scores, no_word = _judge(scorer, clips)
+        scores, no_word = scorer.judge_all(clips)
         return Evidence.about(scores, no_word, typical, scores.argmax(axis=1), [clip.contrast for clip in clips])
 
     @staticmethod
@@ -59,13 +57,6 @@ class Evidence:
         )
 
 
-def _judge(scorer: Scorer, clips: Sequence[Clip]) -> tuple[Floats, Floats]:
-    scores, no_word = zip(
-        *ordered_map(scorer.judge, [clips[span] for span in spans(len(clips), scorer.batch)]), strict=True
-    )
-    return np.concatenate(scores), np.concatenate(no_word)
-
-
 def _gains(scores: Floats, no_word: Floats, words: Ints) -> Floats:
     """(2, clips): how far each clip's word is ahead of no word, and of the best other word."""
     is_own = np.arange(scores.shape[1]) == words[:, None]
@@ -77,7 +68,7 @@ def typical_evidence(scorer: Scorer, lesson: Lesson) -> Floats:
     """(2, words): the median fit and lead of some of each word's takes."""
     takes = [own[:: -(-len(own) // _TYPICAL_TAKES)] for own in map(lesson.takes_of, range(lesson.word_count))]
     labels = np.repeat(np.arange(lesson.word_count), [len(own) for own in takes])
-    gains = _gains(*_judge(scorer, [clip for own in takes for clip in own]), labels)
+    gains = _gains(*scorer.judge_all([clip for own in takes for clip in own]), labels)
     typical = np.transpose([np.median(gains[:, labels == word], axis=1) for word in range(lesson.word_count)])
     return np.array(np.maximum(typical, np.maximum(typical[0] * _LEAST_LEAD, 1)))
 

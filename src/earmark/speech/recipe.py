@@ -15,6 +15,8 @@ from earmark.audio.endpoints import contrast_of, spoken_part
 from earmark.audio.sound import RATE, Sound
 from earmark.audio.spectrum import Bank
 from earmark.errors import EarmarkError
+from earmark.hmm.sequences import spans
+from earmark.parallel import ordered_map
 from earmark.progress import Progress
 from earmark.speech.lexicon import Lexicon
 
@@ -112,6 +114,12 @@ class Scorer(ABC):
     @abstractmethod
     def judge_span(self, scores: Singles, powers: Singles) -> tuple[Floats, Floats]:
         """As `judge`, for one stretch of a stream, given both its frame scores and its powers."""
+
+    def judge_all(self, clips: Sequence[Clip]) -> tuple[Floats, Floats]:
+        """As `judge`, a batch to a thread."""
+        batches = [clips[span] for span in spans(len(clips), self.batch)]
+        scores, no_word = zip(*ordered_map(self.judge, batches), strict=True)
+        return np.concatenate(scores), np.concatenate(no_word)
 
     def prepare(self) -> None:  # noqa: B027 (most scorers need nothing)
         """Fetch whatever scoring needs beyond the model file."""

@@ -7,8 +7,6 @@ import numpy as np
 from earmark.arrays import Floats, Ints
 from earmark.audio.endpoints import spoken_part
 from earmark.audio.faults import CLIPPED
-from earmark.hmm.sequences import spans
-from earmark.parallel import ordered_map
 from earmark.speech.calibration import Evidence
 from earmark.speech.corpus import Take
 from earmark.speech.hearing import Heard
@@ -61,9 +59,7 @@ def _second_opinion(heard: Heard, scorer: Scorer) -> tuple[Floats, Ints]:
         )
     if len(lesson.clips) > _SMALL_CORPUS:
         judge = scorer if isinstance(scorer, DiscreteScorer) else DiscreteRecipe().train(lesson)
-        scores = np.vstack(
-            list(ordered_map(lambda span: judge.judge(lesson.clips[span])[0], spans(len(lesson.clips), 700)))
-        )
+        scores = judge.judge_all(lesson.clips)[0]
     else:
         scores, several = (
             np.zeros((len(lesson.clips), lesson.word_count)),

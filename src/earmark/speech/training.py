@@ -47,7 +47,8 @@ def learn(heard: Heard, recipe: Recipe, progress: Progress = quietly) -> Recogni
 
     tested, trial_typical = lesson.select(held_out.mask), typical_evidence(trial, lesson.select(~held_out.mask))
     clean = Evidence.of(trial, tested.clips, trial_typical)
-    tests = [(clean, clean.best == tested.labels, 1.0)]
+    right = clean.best == tested.labels
+    tests = [(clean, right, 1.0)]
     some = np.random.default_rng(recipe.seed).permutation(np.flatnonzero(held_out.mask))[:_NOISY_TAKES]
     for clips in noisy_clips([heard.takes[take] for take in some.tolist()], recipe, _NOISE_DB, recipe.seed, quietly):
         if audible := [clip for clip in clips if clip is not None]:
@@ -59,8 +60,8 @@ def learn(heard: Heard, recipe: Recipe, progress: Progress = quietly) -> Recogni
     estimate = HeldOut(
         held_out.unit,
         len(tested.clips),
-        int(tests[0][1].sum()),
-        int((tests[0][1] & (clean.strength >= calibration.threshold)).sum()),
+        int(right.sum()),
+        int((right & (clean.strength >= calibration.threshold)).sum()),
     )
     review = Review(confusable_words(clean, tested, trial_typical), [])
     return Recognizer(heard.words, recipe, scorer, calibration, trained_on(heard), estimate, review)
