@@ -24,16 +24,21 @@ _HEADER = "header.json"
 _DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, AttributeError, RuntimeError
 
 
+def write_through(path: Path, content: bytes) -> None:
+    """Return only once the disk has the content."""
+    with path.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+
+
 def replace_file(path: Path, content: bytes) -> None:
     """Write `content` beside `path` and then rename it, so that a failure leaves the old file whole."""
     draft = path.with_name(f".{secrets.token_hex(6)}.part")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with draft.open("xb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
+            write_through(draft, content)
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)

@@ -1,5 +1,6 @@
 """Reading audio files."""
 
+import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -15,26 +16,21 @@ from earmark.errors import EarmarkError
 from earmark.parallel import taking_turns
 
 _PHONE_SUFFIXES = {".3gp", ".aac", ".amr", ".m4a", ".mkv", ".mov", ".mp4", ".weba", ".webm", ".wma"}
-_SUFFIXES = _PHONE_SUFFIXES | {
-    ".aif",
-    ".aifc",
-    ".aiff",
-    ".au",
-    ".bwf",
-    ".caf",
-    ".flac",
-    ".mp2",
-    ".mp3",
-    ".nist",
-    ".oga",
-}
-_SUFFIXES |= {".ogg", ".opus", ".rf64", ".snd", ".sph", ".voc", ".w64", ".wav", ".wave"}
+_SUFFIXES = _PHONE_SUFFIXES | {".aif", ".aifc", ".aiff", ".au", ".bwf", ".caf", ".flac", ".mp2", ".mp3", ".nist"}
+_SUFFIXES |= {".oga", ".ogg", ".opus", ".rf64", ".snd", ".sph", ".voc", ".w64", ".wav", ".wave"}
 _BLOCK = 1 << 18  # frames
 
 
-def is_audio(path: Path) -> bool:
-    """Whether a name is that of a recording. Hidden files, such as macOS's `._1.wav`, are not."""
-    return path.suffix.lower() in _SUFFIXES and not path.name.startswith(".")
+def is_audio(name: str) -> bool:
+    """Whether a file's name is that of a recording. Hidden files, such as macOS's `._1.wav`, are not."""
+    return name[name.rfind(".") :].lower() in _SUFFIXES and not name.startswith(".")
+
+
+def as_wav(sound: Sound) -> bytes:
+    """In 16 bits. A sound beyond full scale is turned down, not clipped."""
+    samples = sound.samples / max(abs(sound.samples).max(), 1)
+    soundfile.write(content := io.BytesIO(), samples, int(sound.rate), format="WAV")
+    return content.getvalue()
 
 
 def read(path: str | PathLike[str], span: tuple[float, float] | None = None) -> Sound:

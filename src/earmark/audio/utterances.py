@@ -1,6 +1,7 @@
 """Telling when somebody speaks, by level alone. That is enough for making takes in a quiet room."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,6 +12,7 @@ STRETCH = 0.02  # seconds over which a level is measured
 _MARGIN, _SHORTEST = 0.25, 0.08  # seconds
 _ABOVE_NOISE_DB, _QUIETEST_DB = 12, -60
 _WAIT, _HUSH, _LONGEST = 6.0, 0.6, 8.0  # seconds: for speech to start, of pause that ends it, and of a take
+_MEMORY = 2.0  # seconds of quiet that are kept, to judge the room by
 
 
 def levels(samples: Array, rate: float) -> Array:
@@ -41,21 +43,57 @@ def split_at_pauses(sound: Sound, pause: float) -> list[Sound]:
     ]
 
 
+@dataclass(frozen=True)
+class Utterance:
+    start: float  # seconds into the stream
+    sound: Sound
+
+    @property
+    def end(self) -> float:
+        return self.start + self.sound.seconds
+
+
+class UtteranceFinder:
+    """`push` blocks of a stream, and get each utterance once the speaker has stopped."""
+
+    def __init__(self, rate: float) -> None:
+        self.level, self.quiet_seconds = float(_QUIETEST_DB), 0.0
+        self._rate, self._size = rate, int(STRETCH * rate)
+        self._blocks, self._dropped = list[Array](), 0
+
+    def push(self, block: Array, last: bool = False) -> Utterance | None:
+        self._blocks += [as_floats(block)] if len(block) else []
+        if sum(map(len, self._blocks)) < 2 * self._size:
+            return None
+        self._blocks = [np.concatenate(self._blocks)]
+        sound = Sound.of(self._blocks[0], self._rate)
+        heard = levels(sound.samples, self._rate)
+        runs = _runs(heard > max(np.quantile(heard, 0.15) + _ABOVE_NOISE_DB, heard.max() - 35, _QUIETEST_DB), _HUSH)
+        self.level, self.quiet_seconds = float(heard[-1]), 0 if runs else self.quiet_seconds + len(block) / self._rate
+        if not runs:
+            self._drop(max(len(heard) - round(_MEMORY / STRETCH), 0) * self._size)
+            return None
+        (start, stop), margin = runs[0], round(_MARGIN / STRETCH)
+        if not last and (len(heard) - stop) * STRETCH <= _HUSH and (len(heard) - start) * STRETCH <= _LONGEST:
+            return None
+        start, stop = max(start - margin, 0) * self._size, min(stop + margin, len(heard)) * self._size
+        found = Utterance((self._dropped + start) / self._rate, Sound(sound.samples[start:stop], self._rate))
+        self._drop(stop)
+        return found
+
+    @property
+    def has_waited_long(self) -> bool:
+        return self.quiet_seconds > _WAIT
+
+    def _drop(self, samples: int) -> None:
+        self._blocks, self._dropped = [self._blocks[0][samples:]], self._dropped + samples
+
+
 def next_utterance(blocks: Iterable[Array], rate: float, show_level: Callable[[float], object]) -> Sound | None:
     """Read blocks until somebody has spoken and stopped. None if nobody starts."""
-    parts = []
+    finder = UtteranceFinder(rate)
     for block in blocks:
-        parts.append(as_floats(block))
-        if sum(map(len, parts)) < 2 * STRETCH * rate:
-            continue
-        parts = [np.concatenate(parts)]
-        sound = Sound.of(parts[0], rate)
-        heard = levels(sound.samples, rate)
-        show_level(float(heard[-1]))
-        runs = _runs(heard > max(np.quantile(heard, 0.15) + _ABOVE_NOISE_DB, heard.max() - 35, _QUIETEST_DB), _HUSH)
-        if not runs and sound.seconds > _WAIT:
-            break
-        if runs and (sound.seconds - runs[0][1] * STRETCH > _HUSH or sound.seconds - runs[0][0] * STRETCH > _LONGEST):
-            start, stop = runs[0][0] * STRETCH - _MARGIN, runs[0][1] * STRETCH + _MARGIN
-            return Sound(sound.samples[max(int(start * rate), 0) : int(stop * rate)], rate)
+        if (found := finder.push(block)) or finder.has_waited_long:
+            return found.sound if found else None
+        show_level(finder.level)
     return None

@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from earmark.cli import demo, evaluate, info, listen, recognize, record, serve, study, train, transcribe
+from earmark.cli import demo, evaluate, info, listen, recognize, record, serve, studio, study, train, transcribe
 from earmark.errors import EarmarkError
 
 _INTERRUPTED = 130
@@ -21,6 +21,7 @@ app = typer.Typer(
 )
 for command in (
     demo.demo,
+    studio.studio,
     record.record,
     record.split,
     train.train,

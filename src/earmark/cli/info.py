@@ -28,11 +28,9 @@ def info(model: options.Model, json: options.Json = False) -> None:
 
 
 def describe_held_out(model: "earmark.Recognizer") -> str:
-    from earmark.speech.evaluation import wilson_interval
-
     if (held_out := model.held_out) is None:
         return "With one take of each word, none could be held out to estimate the accuracy."
-    low, high = wilson_interval(held_out.right / held_out.takes, held_out.takes)
+    low, high = held_out.interval
     source = "from held-out speakers" if held_out.unit == "speakers" else "held out (new voices will do worse)"
     return (
         f"Of {counted(held_out.takes, 'take')} {source}, {held_out.right:,} were right "

@@ -1,12 +1,10 @@
 """The report on an evaluation, for any recipe."""
 
-import io
-
 import numpy as np
-import soundfile
 
 from earmark.audio import spectrum
-from earmark.audio.sound import RATE
+from earmark.audio.files import as_wav
+from earmark.audio.sound import RATE, Sound
 from earmark.hmm.plots import heat_map
 from earmark.report import drawing
 from earmark.report.drawing import DARK, GREY, LIGHT, draw
@@ -192,5 +190,4 @@ def _add_case(report: Report, case: Case) -> None:
         below.set(xlabel="Seconds", ylabel="State")
     heard = case.trial.answer.best or _SILENCE
     report.figure(picture, f"{take}: “{take.word}” heard as “{heard}”, signed margin {case.trial.signed_margin:.1f}.")
-    soundfile.write(wave := io.BytesIO(), samples, RATE, format="WAV")
-    report.recording(wave.getvalue())
+    report.recording(as_wav(Sound(samples, RATE)))

@@ -13,17 +13,10 @@ from earmark.speech.calibration import USUAL_SENSITIVITY
 from earmark.speech.corpus import Corpus, Take, read_corpus, word_key
 from earmark.speech.folds import assign_folds
 from earmark.speech.hearing import hear
+from earmark.speech.intervals import wilson_interval
 from earmark.speech.recipes import make_recipe
 from earmark.speech.recognizer import Recognition, Recognizer
 from earmark.speech.training import learn
-
-_Z = 1.959964  # 95% of a normal distribution
-
-
-def wilson_interval(share: float, count: float) -> tuple[float, float]:
-    reach = _Z * np.sqrt(share * (1 - share) * count + _Z**2 / 4)
-    low, high = ((share * count + _Z**2 / 2 + sign * reach) / (count + _Z**2) for sign in (-1, 1))
-    return max(float(low), 0), min(float(high), 1)
 
 
 @dataclass(frozen=True)

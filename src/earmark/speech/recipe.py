@@ -13,7 +13,7 @@ import numpy as np
 from earmark.arrays import Array, Bools, Floats, Ints, Singles
 from earmark.audio.endpoints import contrast_of, spoken_part
 from earmark.audio.sound import RATE, Sound
-from earmark.audio.spectrum import Bank
+from earmark.audio.spectrum import FRAME_SECONDS, Bank
 from earmark.errors import EarmarkError
 from earmark.hmm.sequences import spans
 from earmark.parallel import ordered_map
@@ -92,6 +92,11 @@ class Pace:
     ahead: int
     step: int
     is_exact: bool = False
+
+    @property
+    def delay(self) -> float:
+        """The longest that a frame waits for its scores, in seconds."""
+        return (self.ahead + self.step) * self.stride * FRAME_SECONDS
 
 
 class Scorer(ABC):

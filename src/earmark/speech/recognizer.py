@@ -21,6 +21,7 @@ from earmark.speech.calibration import USUAL_SENSITIVITY, Calibration, Evidence
 from earmark.speech.corpus import Take
 from earmark.speech.decoding.listener import Listener
 from earmark.speech.decoding.transcription import Transcriber, Transcript
+from earmark.speech.intervals import wilson_interval
 from earmark.speech.recipe import Clip, Recipe, Scorer
 from earmark.speech.recipes import make_recipe
 
@@ -63,6 +64,10 @@ class HeldOut:
     takes: int
     right: int
     accepted: int
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        return wilson_interval(self.right / self.takes, self.takes)
 
 
 @dataclass(frozen=True)

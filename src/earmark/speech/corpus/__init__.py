@@ -33,11 +33,11 @@ def _read_path(path: Path) -> list[Take]:
     try:
         if path.is_dir():
             return read_folder(path)
-        if is_audio(path) and (labels := labels_beside(path)):
+        if is_audio(path.name) and (labels := labels_beside(path)):
             return read_labelled(path, labels)
     except OSError as error:
         raise EarmarkError(f"{error.filename}: cannot be read ({error.strerror}).") from error
-    if is_audio(path):
+    if is_audio(path.name):
         raise EarmarkError(
             f"{path}: is one recording, with no labels. A corpus is a folder of them, or a CSV file that lists them."
         )

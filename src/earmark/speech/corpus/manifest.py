@@ -25,7 +25,7 @@ def read_manifest(manifest: Path) -> list[Take]:
         path, word, speaker = (named.get(column, "") for column in _COLUMNS)
         if is_transcript := "word" not in header:
             word = _PUNCTUATION.sub(" ", named.get("text", "")).strip()
-        if [cell.lower() for cell in cells] == header or (cells[0].startswith("#") and not is_audio(Path(path))):
+        if [cell.lower() for cell in cells] == header or (cells[0].startswith("#") and not is_audio(Path(path).name)):
             continue  # the header again, where two files were joined, or a comment
         if any(cells[len(header) :]):
             problems.append(
@@ -58,7 +58,7 @@ def _table(manifest: Path, text: str) -> tuple[list[str], Rows]:
                     raise EarmarkError(f"{manifest}, line {line}: has two columns named '{twice[0]}'.")
                 return header, rows[number + 1 :]
     for rows in readings:
-        if rows and 2 <= len(rows[0][1]) <= 3 and is_audio(Path(rows[0][1][0])):
+        if rows and 2 <= len(rows[0][1]) <= 3 and is_audio(Path(rows[0][1][0]).name):
             return _COLUMNS[: len(rows[0][1])], rows
     raise EarmarkError(f"{manifest}: has no header row with the columns path, word (or text) and, if known, speaker.")
 

@@ -4,6 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 from earmark.audio import files
@@ -37,6 +38,7 @@ class Take:
         return self.word.split() if self.is_transcript else [self.word]
 
 
+@lru_cache(maxsize=4096)
 def word_key(word: str) -> str:
     """Equal for spellings that differ only in letter case, spacing, Unicode form or a final full stop."""
     key = unicodedata.normalize("NFKC", _tidy(word)).lower()

@@ -1,28 +1,28 @@
-"""Adding takes to a corpus folder."""
+"""Changing a corpus folder. No recording is ever replaced, and none is ever half there."""
 
-import io
 import itertools
-import os
 import re
 import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import soundfile
-
+from earmark.archive import write_through
+from earmark.audio.files import as_wav
 from earmark.audio.sound import Sound
 from earmark.errors import EarmarkError
+from earmark.speech.corpus.folders import is_flat, is_stray
 from earmark.speech.corpus.takes import NOISE, OTHER, word_key
 
-_FORBIDDEN = re.compile(
-    r'[<>:"/\\|?*\x00-\x1f\x7f\ud800-\udfff]|^[._]|\.$|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)', re.IGNORECASE
-)
-_LONGEST_NAME = 200  # bytes
+_FORBIDDEN = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f-\x9f\ud800-\udfff]|\.$|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)', re.I)
+_LONGEST_NAME = 120  # bytes, so that a word and a speaker fit in one file's name
 
 
 def checked_name(name: str) -> str:
     """A word or speaker as a name that every system can store, so that the corpus can be shared."""
     tidy = unicodedata.normalize("NFC", " ".join(name.split()))
-    if tidy not in (NOISE, OTHER) and (not tidy or _FORBIDDEN.search(tidy) or len(tidy.encode()) > _LONGEST_NAME):
+    is_unfit = not tidy or _FORBIDDEN.search(tidy) or is_stray(tidy) or len(tidy.encode()) > _LONGEST_NAME
+    if is_unfit and tidy not in (NOISE, OTHER):
         raise EarmarkError(
             f'{name!r} cannot name a file on every system. Leave out <>:"/\\|?*, a leading _ or dot, a final dot '
             "and device names such as CON, and keep it short."
@@ -31,33 +31,61 @@ def checked_name(name: str) -> str:
 
 
 def add_take(corpus: Path, word: str, speaker: str, sound: Sound) -> Path:
-    """Write WORD/SPEAKER_N.wav with the first N that is free. No file is ever replaced."""
-    word, speaker = checked_name(word), checked_name(speaker)
-    soundfile.write(
-        content := io.BytesIO(), sound.samples / max(abs(sound.samples).max(), 1), int(sound.rate), format="WAV"
-    )
+    """Write WORD/SPEAKER_N.wav, with the first N that is free."""
+    with _free_place(corpus, word, f"{checked_name(speaker)}_1.wav") as (path, draft):
+        write_through(draft, as_wav(sound))
+        return draft.replace(path)
+
+
+def move_take(corpus: Path, source: Path, word: str, name: str) -> Path:
+    """Make a file a take of `word`. It keeps its `name` unless that is taken."""
+    with _free_place(corpus, word, name) as (path, _):
+        return source.replace(path)
+
+
+@contextmanager
+def _free_place(corpus: Path, word: str, name: str) -> Iterator[tuple[Path, Path]]:
+    """A path that nothing has, and a hidden draft beside it, which keeps other writers off that path."""
     try:
         corpus.mkdir(parents=True, exist_ok=True)
-        same = (entry for entry in corpus.iterdir() if entry.is_dir() and word_key(entry.name) == word_key(word))
-        (folder := next(same, corpus / word)).mkdir(exist_ok=True)
-        return next(
-            path for n in itertools.count(1) if _create(path := folder / f"{speaker}_{n}.wav", content.getvalue())
-        )
+        wanted = _place(corpus, word, name)
+        wanted.parent.mkdir(exist_ok=True)
+        unnumbered = re.sub(r"_\d+$", "", wanted.stem)
+        for path in itertools.chain([wanted], (wanted.with_stem(f"{unnumbered}_{n}") for n in itertools.count(1))):
+            if not path.exists() and _claim(draft := path.with_name(f".{path.name}.part")):
+                try:
+                    if not path.exists():  # another writer may have finished just before the claim
+                        yield path, draft
+                        return
+                finally:
+                    draft.unlink(missing_ok=True)
+                    remove_if_empty(corpus, path.parent)
     except OSError as error:
         raise EarmarkError(f"{corpus / word}: cannot be written ({error.strerror}).") from error
 
 
-def _create(path: Path, content: bytes) -> bool:
+def remove_if_empty(corpus: Path, folder: Path) -> None:
+    """A word's folder with nothing in it would stop training."""
+    with suppress(OSError):
+        while folder != corpus:
+            folder.rmdir()
+            folder = folder.parent
+
+
+def _place(corpus: Path, word: str, name: str) -> Path:
+    # One word's folder in a flat corpus would leave all its other recordings out.
+    if word not in (NOISE, OTHER) and is_flat(corpus):
+        if "_" in word:
+            raise EarmarkError(f"{corpus}: its files are named WORD_anything, so a word cannot hold a _.")
+        return corpus / f"{checked_name(word)}_{name}"
+    folders = (entry for entry in corpus.iterdir() if word in (NOISE, OTHER) or not is_stray(entry.name))
+    same = (entry for entry in folders if word_key(entry.name) == word_key(word) and entry.is_dir())
+    return (next(same, None) or corpus / checked_name(word)) / name
+
+
+def _claim(draft: Path) -> bool:
     try:
-        file = path.open("xb")
+        draft.touch(exist_ok=False)
     except FileExistsError:
         return False
-    try:
-        with file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-    except BaseException:
-        path.unlink()  # half a take would fail every later training
-        raise
     return True

@@ -1,0 +1,28 @@
+"""`earmark studio`."""
+
+import contextlib
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import earmark
+from earmark.cli.terminal import computing
+
+
+def studio(
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="The corpus to work on. It is made if need be.")],
+    port: Annotated[int, typer.Option(min=0, max=65535, show_default="any that is free")] = 0,
+    browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
+) -> None:
+    """Record, train and try your words in the browser."""
+    try:
+        import websockets  # noqa: F401 (uvicorn would only miss it at the first recording)
+
+        from earmark.serve.studio.server import serve
+    except ImportError:
+        raise earmark.EarmarkError(
+            "The studio needs the 'studio' extra (pip install fastapi uvicorn websockets)."
+        ) from None
+    with computing(), contextlib.suppress(KeyboardInterrupt):
+        serve(folder, port, browser, lambda address: print(f"The studio is at {address}\nCtrl-C stops it.", flush=True))

@@ -1,0 +1,1 @@
+"""`earmark studio`: a local page, and its API, over a corpus folder."""

@@ -1,0 +1,55 @@
+"""Running the studio."""
+
+import mimetypes
+import secrets
+import socket
+import tempfile
+import threading
+import webbrowser
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import uvicorn
+
+from earmark.audio.endpoints import spoken_part
+from earmark.audio.sound import RATE
+from earmark.errors import EarmarkError
+from earmark.serve.studio.api import State, make_app
+from earmark.speech.recipes.standard.features import BANK
+
+_MOST_MESSAGE_BYTES = 1 << 20
+
+
+def serve(folder: Path, port: int, opens_browser: bool, announce: Callable[[str], object]) -> None:
+    """On loopback, until interrupted. `announce` gets the page's address, with its token."""
+    try:
+        listener = socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        raise EarmarkError(f"Port {port} cannot be served on ({error.strerror}). Choose another --port.") from error
+    with listener, tempfile.TemporaryDirectory() as private:
+        state, token = State(folder.absolute()), secrets.token_urlsafe(24)
+        mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise
+        announce(address := f"http://127.0.0.1:{listener.getsockname()[1]}/?token={token}")
+        if opens_browser:
+            # Through a private file, as other users can read a program's arguments.
+            (page := Path(private, "open.html")).write_text(f'<meta http-equiv="refresh" content="0; url={address}">')
+            threading.Thread(target=webbrowser.open, args=[page.as_uri()], daemon=True).start()
+        threading.Thread(target=_load_kernels, daemon=True).start()
+        config = uvicorn.Config(
+            make_app(state, token),
+            lifespan="off",
+            log_level="error",
+            ws_max_size=_MOST_MESSAGE_BYTES,
+            ws_per_message_deflate=False,
+            timeout_graceful_shutdown=2,
+        )
+        try:
+            uvicorn.Server(config).run([listener])
+        finally:
+            state.training.cancel()
+
+
+def _load_kernels() -> None:
+    """While the first words are being typed, so that the first take does not wait."""
+    spoken_part(BANK.powers(np.zeros(RATE, np.float32)))

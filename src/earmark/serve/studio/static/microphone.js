@@ -1,0 +1,111 @@
+// Streaming the microphone to the server.
+
+import { UNREACHABLE, address } from "./api.js";
+
+// Takes must sound as they will to `earmark listen`, which hears the device untreated.
+const UNTREATED = { echoCancellation: false, noiseSuppression: false, autoGainControl: false };
+const ADVICE = {
+  NotAllowedError: "The browser may not use the microphone. Allow it with the icon beside the address, and in your "
+    + "system's privacy settings, and try again. You can also add audio files.",
+  NotFoundError: "No microphone was found. Plug one in, or add audio files.",
+  NotReadableError: "The microphone cannot be opened. Another program may be using it.",
+};
+const KEY_CLICK_SECONDS = 0.12;
+const LINGER_MS = 20_000; // stays open between takes, as opening it can swallow the start of a word
+const METER_DB = 60;
+
+let opened = null;
+let closing;
+
+async function open() {
+  const stream = await navigator.mediaDevices.getUserMedia({ audio: UNTREATED }).catch((error) => {
+    throw new Error(ADVICE[error.name] ?? `The microphone cannot be opened (${error.message}).`);
+  });
+  const context = new AudioContext();
+  await context.audioWorklet.addModule("/static/capture.js");
+  const node = new AudioWorkletNode(context, "capture", { numberOfOutputs: 0, channelCount: 1, channelCountMode: "explicit" });
+  const source = context.createMediaStreamSource(stream);
+  source.connect(node);
+  return { track: stream.getAudioTracks()[0], context, node, source };
+}
+
+function close() {
+  opened?.track.stop();
+  opened?.context.close();
+  opened = null;
+}
+
+function showLevel(meter, block) {
+  const peak = block.reduce((most, sample) => Math.max(most, Math.abs(sample)), 0);
+  meter.firstElementChild.style.width = `${100 * Math.max(1 + (20 * Math.log10(peak)) / METER_DB, 0)}%`;
+  meter.classList.toggle("clipped", peak > 0.98);
+}
+
+/** Resolves once sound flows, to `stop` and to `ended`: a promise that fails with the server's reason, if it gives one. */
+async function stream(path, query, meter, onMessage) {
+  clearTimeout(closing);
+  if (opened?.track.readyState === "ended") close();
+  const { track, context, node } = (opened ??= await open());
+  const socket = new WebSocket(`ws://${location.host}${address(path, { ...query, rate: context.sampleRate })}`);
+  const from = context.currentTime + KEY_CLICK_SECONDS;
+  const waiting = [];
+  let failure;
+
+  const send = (...messages) => {
+    waiting.push(...messages);
+    if (socket.readyState === WebSocket.OPEN) waiting.splice(0).forEach((message) => socket.send(message));
+  };
+  const stop = () => {
+    node.port.onmessage = null;
+    send("end");
+  };
+  node.port.onmessage = ({ data }) => {
+    showLevel(meter, data);
+    if (context.currentTime >= from) send(data);
+  };
+  track.onended = () => {
+    failure = "The microphone was disconnected.";
+    stop();
+  };
+  socket.onopen = () => send();
+  socket.onmessage = ({ data }) => {
+    const message = JSON.parse(data);
+    if (message.error) failure ??= message.error;
+    else onMessage(message);
+  };
+  const ended = new Promise((resolve, reject) => {
+    socket.onclose = ({ code }) => {
+      node.port.onmessage = track.onended = null;
+      showLevel(meter, []);
+      closing = setTimeout(close, LINGER_MS);
+      if (failure || code !== 1000) reject(new Error(failure ?? UNREACHABLE));
+      else resolve();
+    };
+  });
+  return { stop, ended };
+}
+
+let current = null;
+
+/** Run `work(begin)` unless the microphone is in use, in which case stop that use. `begin` is `stream`, awaited to its end. */
+export async function toggle(button, work) {
+  if (current) return stopMicrophone();
+  const label = button.textContent;
+  const use = (current = { stop: () => (use.isStopped = true) });
+  try {
+    await work(async (...details) => {
+      const flowing = await stream(...details);
+      if (use.isStopped) flowing.stop();
+      use.stop = flowing.stop;
+      button.textContent = "Stop";
+      button.classList.add("live");
+      await flowing.ended;
+    });
+  } finally {
+    current = null;
+    button.textContent = label;
+    button.classList.remove("live");
+  }
+}
+
+export const stopMicrophone = () => current?.stop();

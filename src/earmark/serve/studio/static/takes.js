@@ -1,0 +1,62 @@
+// A take's card: its waveform, and playing, moving and deleting it.
+
+import { address, call } from "./api.js";
+import { nameOf, refresh, wordOptions } from "./corpus.js";
+import { byId, make, quoted } from "./dom.js";
+import { attempting, toast } from "./notices.js";
+
+const player = new Audio();
+
+export function play(path, button) {
+  const wasPlaying = button.classList.contains("playing");
+  document.querySelector(".playing")?.classList.remove("playing");
+  player.pause();
+  if (wasPlaying) return;
+  button.classList.add("playing");
+  player.onended = () => button.classList.remove("playing");
+  player.src = address(path);
+  return player.play().catch((error) => {
+    button.classList.remove("playing");
+    if (error.name !== "AbortError") throw new Error("That recording cannot be played. It may have been moved.");
+  });
+}
+
+function waveform(peaks) {
+  const bars = peaks.map((peak, place) => `M${place + 0.5} ${-peak - 2}V${peak + 2}`).join("");
+  const view = { viewBox: `0 -104 ${peaks.length} 208`, preserveAspectRatio: "none", "aria-hidden": true };
+  return make("svg", view, make("path", { d: bars }));
+}
+
+async function move(take) {
+  const dialog = byId("pick-word");
+  byId("pick-title").textContent = `Move ${quoted(take.file)} to`;
+  byId("pick-choice").replaceChildren(...wordOptions(take.word));
+  dialog.returnValue = "";
+  dialog.showModal();
+  await new Promise((resolve) => (dialog.onclose = resolve));
+  if (!dialog.returnValue) return;
+  const moved = await call("PATCH", `takes/${take.id}`, { word: byId("pick-choice").value });
+  await refresh();
+  toast(`Moved to ${quoted(nameOf(moved.word))}.`, () => call("PATCH", `takes/${moved.id}`, { word: take.word }).then(refresh));
+}
+
+async function remove(take) {
+  const { undo } = await call("DELETE", `takes/${take.id}`);
+  await refresh();
+  toast(`Deleted ${quoted(take.file)}.`, () => call("POST", `undo/${undo}`).then(refresh));
+}
+
+/** `name` is what the card is called, if not by its file. */
+export function takeCard(take, name = take.file.replace(/\.wav$/i, "")) {
+  const control = (verb, style, action, content) =>
+    make("button", { class: style, "aria-label": `${verb} ${name}`, "data-key": verb + take.id, onclick: attempting(action) }, content);
+  const isWholeFile = take.start === null;
+  return make("li", { class: take.faults.length ? "take flagged" : "take" },
+    control("Play", "wave", (event) => play(`takes/${take.id}/audio`, event.currentTarget), waveform(take.waveform)),
+    make("div", { class: "row tight" },
+      make("span", { class: "name small", title: `${take.file}, ${take.seconds} s` },
+        make("bdi", {}, name), !isWholeFile && ` at ${take.start.toFixed(1)} s`),
+      isWholeFile && control("Move", "plain", () => move(take), "Move"),
+      isWholeFile && control("Delete", "plain", () => remove(take), "Delete")),
+    take.faults.map((fault) => make("p", { class: "small" }, `This take ${fault.replace(/\.$/, "")}.`)));
+}

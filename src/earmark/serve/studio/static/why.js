@@ -1,0 +1,53 @@
+// The pictures that explain one attempt.
+
+import { make, percent, quoted } from "./dom.js";
+
+function spectrogram({ bands, shades }) {
+  const values = atob(shades);
+  const frames = Math.max(values.length / bands, 1);
+  const canvas = make("canvas", { width: frames, height: bands, role: "img", "aria-label": "Spectrogram" });
+  const image = new ImageData(frames, bands);
+  for (let index = 0; index < values.length; index++) {
+    const pixel = (bands - 1 - (index % bands)) * frames + Math.floor(index / bands);
+    image.data[4 * pixel + 3] = values.charCodeAt(index) ** 2 / 255;
+  }
+  // The shades are a stencil for the theme's ink.
+  const context = canvas.getContext("2d");
+  context.putImageData(image, 0, 0);
+  context.globalCompositeOperation = "source-in";
+  context.fillStyle = getComputedStyle(document.body).color;
+  context.fillRect(0, 0, frames, bands);
+  return canvas;
+}
+
+export function alignment({ spectrogram: picture, states, seconds, aligned }) {
+  const share = (time) => `${(100 * time) / seconds}%`;
+  const state = ([start, end], number) =>
+    make("i", { style: { left: share(start), width: share(end - start) } }, (end - start) / seconds > 0.025 && `${number + 1}`);
+  const caption = aligned
+    ? `Pitch goes up and time goes right, over ${seconds.toFixed(1)} s. The bar shows where each of the ${states.length} states of ${quoted(aligned)} fits best.`
+    : "No speech stands out in this sound.";
+  return make("figure", {},
+    spectrogram(picture),
+    make("div", { class: "states", "aria-hidden": true }, states.map(state)),
+    make("figcaption", { class: "quiet small" }, caption));
+}
+
+export function scoreBars({ scores, aligned }, onChoose) {
+  const values = scores.map(([, score]) => score);
+  const [least, most] = [Math.min(...values), Math.max(...values)];
+  const width = (score) => `${most > least ? 3 + (97 * (score - least)) / (most - least) : 100}%`;
+  return make("ul", { class: "scores" }, scores.map(([word, score]) => make("li", {},
+    make("button", { "aria-pressed": word === aligned, "data-key": `score ${word}`, onclick: () => onChoose(word) },
+      make("bdi", {}, word),
+      make("span", { class: "level" }, make("i", { style: { width: width(score) } })),
+      make("span", {}, score.toFixed(1))))));
+}
+
+export function verdict(fired, { best, word, strength, threshold, confidence }) {
+  if (!best) return "It sounds like silence, or steady noise.";
+  const match = `${percent(Math.max(strength, 0))} as well as a usual take, where ${percent(Math.max(threshold, 0))} is needed`;
+  if (fired === best) return `It fits ${match}. Among your words, it is this one with ${percent(Math.min(confidence, 0.99))} confidence.`;
+  const alone = word && !fired ? " That would pass alone, but not with the sound around it or at the sensitivity then." : "";
+  return `The nearest word is ${quoted(best)}. It fits ${match}.${alone}`;
+}

@@ -1,0 +1,149 @@
+// Step 1: words, and their takes.
+
+import { call } from "./api.js";
+import { NOISE, OTHER, corpus, nameOf, onChange, refresh, speaker } from "./corpus.js";
+import { byId, counted, fill, make, quoted } from "./dom.js";
+import { toggle } from "./microphone.js";
+import { announce, attempting, toast } from "./notices.js";
+import { takeCard } from "./takes.js";
+
+const PAGE = 24;
+const HINT = "Press the space bar and speak; it stops when you do. Or drop audio files here.";
+const PURPOSES = new Map([
+  [NOISE, "Ten seconds of the room, with nobody speaking, teach it what to listen through."],
+  [OTHER, "Talk as usual, or say things that sound like your words. It learns to ignore them."],
+]);
+
+let selected = sessionStorage.getItem("word");
+let shown = PAGE;
+
+export const missing = ({ needs, takes }) => `${["one", "two", "three"][needs - 1]}${takes ? " more" : ""} take${needs > 1 ? "s" : ""}`;
+const isVisible = () => !byId("words-step").hidden;
+
+export function select(word) {
+  sessionStorage.setItem("word", (selected = word));
+  shown = PAGE;
+  return draw();
+}
+
+async function selectToRecord(word) {
+  const drawn = select(word);
+  byId("record").focus();
+  await drawn;
+}
+
+function entry(word, note, isShort) {
+  const properties = { "aria-current": word === selected, "data-key": word, onclick: attempting(() => selectToRecord(word)) };
+  return make("li", {}, make("button", properties, make("bdi", {}, nameOf(word)), make("small", { class: isShort ? "short" : "" }, note)));
+}
+
+function drawLists() {
+  fill(byId("word-list"), corpus.words.map(({ word, takes, needs }) =>
+    entry(word, needs ? `${needs} to record` : counted(takes, "take"), needs)));
+  fill(byId("extra-list"), [NOISE, OTHER].map((word) => entry(word, corpus.extras[word] ? counted(corpus.extras[word], "take") : "")));
+  byId("problems").hidden = !corpus.problems.length;
+  fill(byId("problems"), corpus.problems.slice(0, 20).map((line) => make("p", {}, line)));
+}
+
+function drawHeading(own) {
+  const next = corpus.words.find(({ word, needs }) => needs && word !== selected);
+  const advice = own?.needs ? `Needs ${missing(own)}.` : "Enough to train. More takes, on other days, make it better.";
+  byId("word-title").textContent = nameOf(selected);
+  byId("word-advice").textContent = PURPOSES.get(selected) ?? advice;
+  byId("remove-word").hidden = own?.takes !== 0;
+  byId("to-train").hidden = !corpus.words.length || corpus.words.some(({ needs }) => needs);
+  byId("next-word").hidden = !next || own?.needs > 0;
+  if (next) {
+    byId("next-word").textContent = `Next: ${quoted(next.word)}`;
+    byId("next-word").onclick = attempting(() => selectToRecord(next.word));
+  }
+}
+
+async function draw() {
+  if (!PURPOSES.has(selected) && !corpus.words.some(({ word }) => word === selected)) selected = corpus.words[0]?.word;
+  const word = selected;
+  const own = corpus.words.find((each) => each.word === word);
+  drawLists();
+  byId("welcome").hidden = Boolean(word);
+  byId("word-panel").hidden = !word;
+  if (!word) return;
+  drawHeading(own);
+  if (byId("takes").dataset.word !== word) byId("takes").replaceChildren();
+  const pages = await Promise.all(Array.from({ length: shown / PAGE }, (_, page) =>
+    call("GET", "takes", { word, offset: page * PAGE, limit: PAGE })));
+  if (word !== selected) return;
+  const slots = Array.from({ length: own?.needs ?? 0 }, () => make("li", { class: "slot small", "aria-hidden": true }, "To record"));
+  byId("takes").dataset.word = word;
+  fill(byId("takes"), pages.flatMap(({ takes }) => takes).map((take) => takeCard(take)), slots);
+  byId("more-takes").hidden = pages[0].total <= shown;
+  byId("more-takes").textContent = `Show older takes (${(pages[0].total - shown).toLocaleString("en")} more)`;
+}
+
+const record = attempting(async () => {
+  const word = selected;
+  const prompt = word === NOISE ? "Keep quiet for ten seconds." : word === OTHER ? "Talk, and then press Stop." : `Say ${quoted(word)}.`;
+  let saved;
+  await toggle(byId("record"), async (begin) => {
+    byId("record-hint").textContent = prompt;
+    await begin("record", { word, speaker: speaker() }, byId("record-level"), (take) => (saved = take))
+      .finally(() => (byId("record-hint").textContent = HINT));
+  });
+  if (!saved) return;
+  await refresh();
+  announce(`Saved. ${saved.faults.map((fault) => `It ${fault}. `).join("")}${byId("word-advice").textContent}`);
+});
+
+async function upload(files) {
+  const word = selected;
+  const failures = [];
+  for (const [number, file] of files.entries()) {
+    toast(`Adding ${number + 1} of ${files.length}…`);
+    if (file.size > corpus.most_upload_bytes) failures.push(`${file.name}: is larger than ${corpus.most_upload_bytes / 1e6} MB.`);
+    else await call("POST", "takes", { word, speaker: speaker(), name: file.name }, file).catch((error) => failures.push(error.message));
+  }
+  await refresh();
+  toast(`Added ${counted(files.length - failures.length, "take")} to ${quoted(nameOf(word))}.`);
+  if (failures.length) throw new Error([...new Set(failures)].join("\n"));
+}
+
+byId("record-hint").textContent = HINT;
+byId("record").onclick = record;
+byId("choose-files").onclick = () => byId("files").click();
+byId("files").onchange = attempting(({ target }) => upload([...target.files]).finally(() => (target.value = "")));
+byId("more-takes").onclick = attempting(() => ((shown += PAGE), draw()));
+byId("remove-word").onclick = attempting(() => call("DELETE", "words", { word: selected }).then(refresh).then(() => byId("new-word").focus()));
+byId("speaker").value = sessionStorage.getItem("speaker") ?? "me";
+byId("speaker").oninput = ({ target }) => sessionStorage.setItem("speaker", target.value);
+
+byId("add-word").onsubmit = attempting(async () => {
+  const typed = byId("new-word").value.split(/[,，、،]/).filter((word) => word.trim());
+  const added = [];
+  try {
+    for (const word of typed) added.push((await call("POST", "words", { word })).word);
+    byId("new-word").value = "";
+  } finally {
+    await refresh();
+    if (added.length) await select(added[0]);
+  }
+  announce(`Added ${counted(added.length, "word")}. Press the space bar to record.`);
+});
+
+document.addEventListener("keydown", (event) => {
+  // Space keeps its usual job on a control, but has none in the empty box for new words.
+  const isFree = event.target === byId("new-word") ? !event.target.value : !event.target.closest("input, button, select, dialog");
+  if (event.key !== " " || event.isComposing || !isFree || !isVisible() || !selected) return;
+  event.preventDefault();
+  if (!event.repeat) record();
+});
+
+for (const type of ["dragover", "dragleave", "drop"]) {
+  document.addEventListener(type, (event) => {
+    if (!event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault(); // or the browser would leave the page to play the file
+    const isWanted = isVisible() && Boolean(selected);
+    document.body.classList.toggle("dropping", isWanted && type === "dragover");
+    if (isWanted && type === "drop") attempting(() => upload([...event.dataTransfer.files]))();
+  });
+}
+
+onChange(draw);

@@ -1,0 +1,158 @@
+"""The corpus folder as the studio sees it. The folder is the only record, so commands may change it too."""
+
+import hashlib
+import json
+import os
+import secrets
+import threading
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from earmark.archive import replace_file
+from earmark.audio.sound import Sound
+from earmark.errors import EarmarkError
+from earmark.speech.corpus import NOISE, OTHER, Take, word_key
+from earmark.speech.corpus.folders import survey
+from earmark.speech.corpus.writing import add_take, checked_name, move_take, remove_if_empty
+from earmark.speech.limits import MOST_WORDS
+
+
+class Gone(EarmarkError):
+    """Whatever a request named is not there."""
+
+
+def take_id(take: Take) -> str:
+    """Requests name a take by this, never by a path. A new recording under an old name gets a new one."""
+    status = take.path.stat()
+    identity = os.fspath(take.path), take.span, status.st_size, status.st_mtime_ns
+    return hashlib.blake2b(ascii(identity).encode(), digest_size=8).hexdigest()
+
+
+@dataclass(frozen=True)
+class Listing:
+    """`words` maps each word, `NOISE` and `OTHER` to its takes by their ids."""
+
+    words: dict[str, dict[str, Take]]
+    problems: list[str]
+
+    def takes_of(self, word: str) -> dict[str, Take]:
+        return next((takes for own, takes in self.words.items() if word_key(own) == word_key(word)), {})
+
+    @property
+    def fingerprint(self) -> str:
+        return hashlib.blake2b(
+            "".join(sorted(id for takes in self.words.values() for id in takes)).encode()
+        ).hexdigest()
+
+
+class Workspace:
+    """`own` is a hidden folder for deleted takes, for the list of words as they were typed, and for drafts."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.own, self.model_path = folder, folder / ".earmark", folder / "words.earmark"
+        self._changing, self._seen = threading.RLock(), dict[str, Take]()
+        try:
+            folder.mkdir(0o700, parents=True, exist_ok=True)
+            self.own.mkdir(0o700, exist_ok=True)
+        except OSError as error:
+            raise EarmarkError(f"{folder}: is not a folder that you may write to ({error.strerror}).") from error
+
+    def listing(self) -> Listing:
+        with self._changing:
+            found, by_key = survey(self.folder), defaultdict[str, dict[str, Take]](dict)
+            for take in found.takes:
+                with suppress(FileNotFoundError):  # a broken link, which training will name
+                    by_key[word_key(take.word)][take_id(take)] = take
+            self._seen = {id: take for takes in by_key.values() for id, take in takes.items()}
+            spellings = dict[str, str]()
+            for word in *self._typed(), *(t.word for t in found.takes), *(p.name for p in found.empty), NOISE, OTHER:
+                spellings.setdefault(word_key(word), word)
+            return Listing({word: by_key[key] for key, word in spellings.items()}, found.problems + found.left_out)
+
+    def find(self, id: str) -> Take:
+        if id not in self._seen:
+            self.listing()
+        if (take := self._seen.get(id)) is None or not take.path.exists() or take_id(take) != id:
+            raise Gone("That take is no longer there.")
+        return take
+
+    def add_word(self, word: str) -> str:
+        with self._changing:
+            word, words = checked_name(word), self.listing().words
+            if same := [own for own in words if word_key(own) == word_key(word)]:
+                return same[0]
+            if len(words) - 2 >= MOST_WORDS:
+                raise EarmarkError(f"A model can have at most {MOST_WORDS:,} words.")
+            self._store_typed([*(own for own in words if own not in (NOISE, OTHER)), word])
+            return word
+
+    def remove_word(self, word: str) -> None:
+        with self._changing:
+            if self.listing().takes_of(word):
+                raise EarmarkError(f"'{word}' has takes. Delete or move them first.")
+            self._store_typed([own for own in self._typed() if word_key(own) != word_key(word)])
+            for folder in survey(self.folder).empty:
+                if word_key(folder.name) == word_key(word):
+                    folder.rename(self._new_bin() / folder.name)  # it may hold files that are not recordings
+
+    def add(self, word: str, speaker: str, sound: Sound) -> Take:
+        with self._changing:
+            return Take(add_take(self.folder, word, speaker, sound), word)
+
+    def move(self, id: str, word: str) -> Take:
+        with self._changing:
+            take = self._whole_file(id)
+            if word_key(word) == word_key(take.word):
+                return take
+            moved = Take(move_take(self.folder, take.path, word, self._own_name(take)), word)
+            self._after_leaving(take)
+            return moved
+
+    def delete(self, id: str) -> str:
+        """Put a take in the trash, and return what `restore` needs."""
+        with self._changing:
+            take, bin = self._whole_file(id), self._new_bin()
+            (bin / take.word).mkdir()
+            take.path.rename(bin / take.word / self._own_name(take))
+            self._after_leaving(take)
+            return bin.name
+
+    def restore(self, ticket: str) -> Take:
+        with self._changing:
+            if not ticket.isalnum() or not (paths := list(self.own.glob(f"trash/{ticket}/*/*"))):
+                raise Gone("That take is no longer in the trash.")
+            take = Take(move_take(self.folder, paths[0], paths[0].parent.name, paths[0].name), paths[0].parent.name)
+            remove_if_empty(self.own, paths[0].parent)
+            return take
+
+    def _whole_file(self, id: str) -> Take:
+        if (take := self.find(id)).span:
+            raise EarmarkError(f"{take.path.name}: holds several takes. Edit its labels to change them.")
+        return take
+
+    def _own_name(self, take: Take) -> str:
+        """Without the word, which starts the name in a flat corpus."""
+        name = take.path.name.partition("_")[2] if take.path.parent == self.folder else take.path.name
+        return f"take{name}" if name.startswith(".") else name
+
+    def _after_leaving(self, take: Take) -> None:
+        remove_if_empty(self.folder, take.path.parent)
+        # The word stays listed, in its place, when its last take goes.
+        if take.word not in (NOISE, OTHER, *self._typed()):
+            words = dict.fromkeys([*self._typed(), *(each.word for each in self._seen.values())])
+            self._store_typed([word for word in words if word not in (NOISE, OTHER)])
+
+    def _new_bin(self) -> Path:
+        (bin := self.own / "trash" / secrets.token_hex(8)).mkdir(parents=True)
+        return bin
+
+    def _typed(self) -> list[str]:
+        try:
+            return [word for word in json.loads((self.own / "words.json").read_bytes()) if isinstance(word, str)]
+        except (FileNotFoundError, ValueError, TypeError):
+            return []
+
+    def _store_typed(self, words: list[str]) -> None:
+        replace_file(self.own / "words.json", json.dumps(words).encode())

@@ -1,0 +1,134 @@
+"""The studio's API, through its real server."""
+
+import contextlib
+import json
+import shutil
+from urllib.parse import urlencode
+
+import httpx
+import numpy as np
+import pytest
+import soundfile
+from websockets.exceptions import ConnectionClosed, InvalidStatus
+from websockets.sync.client import connect
+
+import earmark
+from earmark.cli.demo import CORPUS
+from earmark.serve.studio.guard import MOST_UPLOAD_BYTES
+from earmark.speech.corpus import read_corpus
+
+from ..speech.test_live import spoken
+from .conftest import running
+
+STOP = (CORPUS / "test" / "stop" / "m4_0.ogg").read_bytes()
+
+
+def contents(folder):
+    return sorted((take.word, take.path.read_bytes()) for take in read_corpus(folder))
+
+
+def stream(studio, path, samples, **query):
+    with connect(f"ws://{studio.host}/api/{path}?{urlencode(query | {'token': studio.token})}", proxy=None) as socket:
+        with contextlib.suppress(ConnectionClosed):  # a take ends by itself
+            for block in np.array_split(samples, 100):
+                socket.send(block.astype("<f4").tobytes())
+            socket.send("end")
+        return [json.loads(message) for message in socket]
+
+
+def test_only_its_own_page_with_the_token_is_answered(studio):
+    def status(path="api/corpus", token=studio.token, **headers):
+        return httpx.get(f"http://{studio.host}/{path}", params={"token": token}, headers=headers, trust_env=False)
+
+    assert status().status_code == status(Origin=f"http://{studio.host}").status_code == 200
+    assert [status(token=token).status_code for token in ("", "wrong", "é")] == [401] * 3
+    assert status("", token="").status_code == 401
+    for headers in {"Host": "example.test"}, {"Origin": "http://127.0.0.1:1"}, {"Origin": "null"}:
+        assert status(**headers).status_code == 403
+    assert "default-src 'self'" in status("").headers["Content-Security-Policy"]
+    for token, origin in ("wrong", None), (studio.token, "http://example.test"):
+        with pytest.raises(InvalidStatus):
+            connect(f"ws://{studio.host}/api/listen?rate=16000&token={token}", origin=origin, proxy=None)
+
+
+def test_unsafe_names_and_bad_uploads_are_refused_and_leave_nothing(empty_studio):
+    for word in "../x", "CON", "a/b", "<script>", ".earmark", " ":
+        assert "cannot name a file" in empty_studio.refusal("POST", "words", word=word)
+        assert "cannot name a file" in empty_studio.refusal("POST", "takes", STOP, word=word)
+        assert "cannot name a file" in empty_studio.refusal("POST", "takes", STOP, word="stop", speaker=word)
+    assert empty_studio.refusal("POST", "takes", b"text", word="a", name="my.wav").startswith("my.wav: is damaged")
+    assert "at most 50 MB" in empty_studio.refusal("POST", "takes", bytes(MOST_UPLOAD_BYTES + 1), word="a")
+    assert "at most 50 MB" in empty_studio.refusal("POST", "takes", (bytes(10**6) for _ in range(51)), word="a")
+    assert [path.name for path in empty_studio.folder.parent.rglob("*")] == ["new", ".earmark"]
+
+
+@pytest.mark.parametrize("is_flat", [False, True])
+def test_moving_deleting_and_undoing_lose_nothing(tmp_path, is_flat):
+    for path in (CORPUS / "test").glob("*/*"):
+        place = tmp_path / (f"{path.parent.name}_{path.name}" if is_flat else f"{path.parent.name}/{path.name}")
+        place.parent.mkdir(exist_ok=True)
+        shutil.copy(path, place)
+    before = contents(tmp_path)
+    with running(tmp_path) as studio:
+        first, second = studio.call("GET", "takes", word="stop")["takes"]
+        moved = studio.call("PATCH", f"takes/{first['id']}", word="Music")  # which has a file of the same name
+        ticket = studio.call("DELETE", f"takes/{second['id']}")["undo"]
+        assert [word for word, _ in contents(tmp_path) if word in ("music", "stop")] == ["music"] * 3
+        assert {"word": "stop", "takes": 0, "needs": 3} in studio.call("GET", "corpus")["words"]
+        assert "no longer there" in studio.refusal("DELETE", f"takes/{second['id']}")
+    with running(tmp_path) as studio:  # the first was killed
+        studio.call("POST", f"undo/{ticket}")
+        studio.call("PATCH", f"takes/{moved['id']}", word="stop")
+    assert contents(tmp_path) == before
+
+
+def test_a_streamed_take_is_on_disk_when_it_is_reported(empty_studio, discrete):
+    [take] = stream(empty_studio, "record", spoken(["stop"], 1)[0], word="stop", rate=16_000)
+    assert discrete.recognize(empty_studio.folder / "stop" / take["file"]).word == "stop"
+    assert empty_studio.call("GET", "corpus")["words"] == [{"word": "stop", "takes": 1, "needs": 2}]
+    [reply] = stream(empty_studio, "record", np.zeros(16_000), word="stop", rate=16_000)
+    assert "Nothing was heard" in reply["error"]
+
+
+def test_bad_takes_are_flagged_and_do_not_count(empty_studio, tmp_path):
+    for level, fault in (0, "is silent"), (99, "is clipped"):
+        soundfile.write(tmp_path / "a.wav", (spoken(["stop"], 0.5)[0] * level).clip(-1, 1), 16_000)
+        assert empty_studio.call("POST", "takes", (tmp_path / "a.wav").read_bytes(), word="a")["faults"][0].startswith(
+            fault
+        )
+    assert empty_studio.call("GET", "corpus")["words"] == [{"word": "a", "takes": 2, "needs": 3}]
+
+
+def test_a_cancelled_or_failed_training_keeps_the_model(studio):
+    shutil.copy(studio.folder / "music" / "m1_0.ogg", studio.folder / "stop" / "m1_7.ogg")
+    assert studio.train() == {"state": "done"}
+    model, described = studio.http.get("model").content, studio.call("GET", "corpus")["model"]
+    assert described["is_current"]
+    assert (described["suspects"][0]["file"], described["suspects"][0]["faults"]) == (
+        "m1_7.ogg",
+        ["sounds more like 'music'"],
+    )
+    studio.call("POST", "training")
+    assert "already running" in studio.refusal("POST", "training")
+    assert studio.call("DELETE", "training") == {"state": "cancelled"}
+    (studio.folder / "stop" / "broken.wav").write_bytes(b"not audio")
+    assert "broken.wav: is damaged" in studio.train()["error"]
+    assert studio.http.get("model").content == model
+    assert studio.call("GET", "corpus")["model"]["is_current"] is False
+
+
+def test_attempts_are_heard_explained_and_kept(studio, standard):
+    standard.save(studio.folder / "words.earmark")
+    samples, times = spoken(["music", "stop"], 1.2)
+    replies = stream(studio, "listen", np.concatenate([samples, spoken(["gracias"], 1.2)[0][::-1]]), rate=16_000)
+    attempts = list({reply["id"]: reply for reply in replies}.values())
+    assert [attempt["word"] for attempt in attempts] == ["music", "stop", None]
+    why = studio.call("GET", f"attempts/{attempts[1]['id']}")
+    assert why["scores"][0][0] == why["aligned"] == "stop"
+    assert attempts[1]["start"] + np.array([why["states"][0][0], why["states"][-1][1]]) == pytest.approx(
+        times[1], abs=0.15
+    )
+    take = studio.call("POST", f"attempts/{attempts[1]['id']}/take", word="stop")
+    assert earmark.load(studio.folder / "words.earmark").recognize(studio.folder / "stop" / take["file"]).word == "stop"
+    assert studio.call("POST", "attempts", STOP, sensitivity=1)["word"] == "stop"
+    assert studio.call("POST", "attempts", STOP, sensitivity=0)["word"] is None
