@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from earmark.errors import EarmarkError
 
 if TYPE_CHECKING:
+    from earmark.cluster import on_cluster
     from earmark.speech.corpus import Take
     from earmark.speech.decoding.listener import Event, Listener
     from earmark.speech.decoding.transcription import Transcript
@@ -25,11 +26,19 @@ __all__ = [
     "cross_validate",
     "evaluate",
     "load",
+    "on_cluster",
     "train",
 ]
 
 # Imported on first use, so that `earmark --help` and `earmark.hmm` do not pay for them.
-_HOMES = ("speech.recognizer", "speech.corpus", "speech.decoding.listener", "speech.training", "speech.evaluation")
+_HOMES = (
+    "cluster",
+    "speech.recognizer",
+    "speech.corpus",
+    "speech.decoding.listener",
+    "speech.training",
+    "speech.evaluation",
+)
 
 
 def __getattr__(name: str) -> Any:

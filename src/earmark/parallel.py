@@ -9,6 +9,8 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache, cached_property
 from typing import TypeVar
 
@@ -17,9 +19,9 @@ from threadpoolctl import ThreadpoolController
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_WORKER_NAME = "earmark-worker"
 _QUEUED_PER_THREAD = 3  # enough to keep workers busy, few enough to bound the results held in memory
 _chosen_threads: int | None = None
+_is_in_worker = ContextVar("is_in_worker", default=False)
 
 
 def set_threads(count: int | None) -> None:
@@ -38,7 +40,7 @@ def thread_count() -> int:
 @cache
 def _pool(threads: int, process: int) -> ThreadPoolExecutor:
     # Keyed by process because a forked child inherits the pool without its threads.
-    return ThreadPoolExecutor(threads, _WORKER_NAME)
+    return ThreadPoolExecutor(threads, "earmark", _is_in_worker.set, (True,))
 
 
 class _BlasLimit:
@@ -70,9 +72,19 @@ one_blas_thread = _BlasLimit()
 taking_turns = threading.RLock()
 
 
+@contextmanager
+def without_pool() -> Iterator[None]:
+    """Keep all work on this thread."""
+    earlier = _is_in_worker.set(True)
+    try:
+        yield
+    finally:
+        _is_in_worker.reset(earlier)
+
+
 def ordered_map(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
     """Like `map`, on the pool. Inside a worker it runs in place, so calls may nest."""
-    if len(items) < 2 or (threads := thread_count()) < 2 or threading.current_thread().name.startswith(_WORKER_NAME):
+    if len(items) < 2 or (threads := thread_count()) < 2 or _is_in_worker.get():
         return map(function, items)
     return _pooled_map(function, items, threads)
 

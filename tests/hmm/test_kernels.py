@@ -55,7 +55,7 @@ def test_agrees_with_logarithms_everywhere(seed, states, topology, spread, least
     model, sequences = Model(Chain(start, moves), GivenScores()), Sequences.join(parts)
     assert_allclose(inference.score(model, sequences)[1], totals, rtol=1e-11, atol=1e-10)
     assert_allclose(inference.posteriors(model, sequences)[1], np.concatenate(posteriors), atol=1e-9)
-    counted = training.expect(model, sequences.chunks(1000)).moves
+    counted = training.Workload(sequences, 1000).expect(model).moves
     assert_allclose(counted, np.vstack([sum(flows), sum(p[0] for p in posteriors)]), atol=1e-8)
     best, path = inference.viterbi(model, sequences)
     assert best == pytest.approx(sum(bests), rel=1e-12)

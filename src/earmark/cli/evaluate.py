@@ -25,6 +25,7 @@ def evaluate(
     encoder: options.Encoder = None,
     sensitivity: options.Sensitivity = 0.5,
     seed: options.Seed = 0,
+    scheduler: options.Scheduler = None,
     json: options.Json = False,
     report: Annotated[
         Path | None, typer.Option(metavar="FILE.html", help="Also write a report, which holds the worst recordings.")
@@ -33,11 +34,11 @@ def evaluate(
     """Measure a model on labelled recordings, or cross-validate a corpus."""
     if len(paths) != (2 if folds is None else 1):
         raise typer.BadParameter("Give a MODEL and a CORPUS, or a CORPUS and --folds K.")
-    if folds is None and (recipe or states or symbols or effort):
+    if folds is None and (recipe or states or symbols or effort or scheduler):
         raise typer.BadParameter("Training options go with --folds: a model has its own.")
     if report:
         options.check_report(report)
-    with progress_bar() as progress:
+    with progress_bar(scheduler) as progress:
         if folds is None:
             result = earmark.evaluate(
                 earmark.load(paths[0], encoder).with_sensitivity(sensitivity), paths[1], progress=progress

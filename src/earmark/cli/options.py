@@ -36,6 +36,9 @@ Grammar = Annotated[
     str | None, typer.Option(metavar="TEXT|FILE", help='What may be said, such as "lights (on | off)".')
 ]
 Device = Annotated[str | None, typer.Option(metavar="NUMBER|NAME", help="Which microphone; see listen --list-devices.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Spread the work over the Dask cluster with this scheduler.")
+]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
 
 

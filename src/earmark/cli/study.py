@@ -38,13 +38,14 @@ def teacher_student(
     test_length: TestLength = 15_000,
     runs: Annotated[int, typer.Option(help="How many times to repeat the experiment.")] = 5,
     seed: options.Seed = 0,
+    scheduler: options.Scheduler = None,
     output: Output = Path("teacher-student.html"),
 ) -> None:
     """How many states? Train students of growing size on a known teacher's output, or on your own sequences."""
     if sequences and teacher:
         raise typer.BadParameter("Give SEQUENCES or --teacher, not both.")
     options.check_report(output)
-    with progress_bar() as progress:
+    with progress_bar(scheduler) as progress:
         from earmark import studies
         from earmark.report.sizes import sizes_report, teacher_student_report
 
@@ -66,11 +67,12 @@ def convergence(
     iterations: Annotated[int, typer.Option(help="Iterations of Baum-Welch.")] = 60,
     test_length: TestLength = 15_000,
     seed: options.Seed = 0,
+    scheduler: options.Scheduler = None,
     output: Output = Path("convergence.html"),
 ) -> None:
     """Where does Baum-Welch end up, from the teacher's parameters and from random ones?"""
     options.check_report(output)
-    with progress_bar() as progress:
+    with progress_bar(scheduler) as progress:
         from earmark import studies
         from earmark.report.convergence import convergence_report
 
@@ -90,11 +92,12 @@ def robustness(
         float, typer.Option(metavar="DB", min=-20, max=60, help="How far the speech is above the added noise.")
     ] = 20,
     seed: options.Seed = 0,
+    scheduler: options.Scheduler = None,
     output: Output = Path("robustness.html"),
 ) -> None:
     """How do the discrete recipe's accuracy, margins and size depend on its states (N) and symbols (M)?"""
     options.check_report(output)
-    with progress_bar() as progress:
+    with progress_bar(scheduler) as progress:
         from earmark import studies
         from earmark.report.robustness import robustness_report
 

@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 import typer
 
+import earmark
 from earmark.errors import EarmarkError
 from earmark.progress import Progress
 
@@ -71,8 +72,8 @@ def computing() -> Iterator[None]:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Progress]:
-    """A bar on a terminal, and otherwise a line for each stage."""
+def progress_bar(scheduler: str | None = None) -> Iterator[Progress]:
+    """Surrounds a long job. It shows a bar on a terminal, and otherwise a line for each stage."""
     from rich import progress
     from rich.console import Console
 
@@ -91,5 +92,5 @@ def progress_bar() -> Iterator[Progress]:
                 print(f"{stage}...", file=sys.stderr)
         bar.update(task, completed=done, total=total)
 
-    with computing(), bar:
+    with computing(), earmark.on_cluster(scheduler), bar:
         yield report

@@ -30,13 +30,16 @@ def train(
     effort: options.Effort = None,
     encoder: options.Encoder = None,
     seed: options.Seed = 0,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Learn the words in a corpus of recordings."""
     from earmark.speech.recognizer import check_destination
 
+    if scheduler and not tune:
+        raise typer.BadParameter("--scheduler spreads tuning, so it goes with --tune.")
     check_destination(output)
     discrete: dict[str, Any] = {"states": options.number_or_word(states), "symbols": symbols, "tune": tune or None}
-    with progress_bar() as progress:
+    with progress_bar(scheduler) as progress:
         model = earmark.train(
             corpus, recipe, progress=progress, seed=seed, effort=effort, encoder=encoder, max_size=max_size, **discrete
         )

@@ -1,5 +1,6 @@
 """Fast, exact hidden Markov models with hmmlearn's interface."""
 
+from earmark.cluster import on_cluster
 from earmark.hmm.emissions import Emission
 from earmark.hmm.estimators.base import BaseHMM
 from earmark.hmm.estimators.categorical import CategoricalHMM
@@ -27,6 +28,7 @@ __all__ = [
     "PoissonHMM",
     "Selection",
     "load",
+    "on_cluster",
     "select_n_states",
     "set_threads",
 ]

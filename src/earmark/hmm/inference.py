@@ -33,24 +33,24 @@ def score(model: Model, sequences: Sequences) -> tuple[float, Floats]:
 
     def work(chunk: Chunk) -> float:
         if len(windows := model.windows(chunk)) > 1:
-            scores[chunk.first] = total = _score_in_windows(model, windows)
+            scores[chunk.sequences] = total = forward_in_windows(model, windows)[0]
             return total
-        out = scores[chunk.first : chunk.last]
+        out = scores[chunk.sequences]
         return trellis.score(model.chain, model.chain.ends, model.evidence(chunk), chunk.bounds(), out)
 
     return _sum_over_chunks(model, sequences, work), scores
 
 
-def _score_in_windows(model: Model, windows: list[Chunk]) -> float:
-    """Each window starts from the one before's prediction, so memory does not grow with the sequence."""
+def forward_in_windows(model: Model, windows: list[Chunk]) -> tuple[float, Floats]:
+    """A long sequence's score, and the log prediction that each window starts from, in a window's memory."""
     ends, total = model.chain.ends.copy(), 0.0
-    out = np.concatenate([[0.0], ends[0]])
-    evidences = (map if model.emission.is_table else ordered_map)(model.evidence, windows)
-    for window, evidence in zip(windows, evidences, strict=True):
-        ends[0], ends[1] = out[1:], model.chain.ends[1] if window is windows[-1] else 0
+    out, predictions = np.concatenate([[0.0], ends[0]]), np.empty((len(windows), ends.shape[1]))
+    for number, (window, evidence) in enumerate(zip(windows, model.evidences(windows), strict=True)):
+        predictions[number] = ends[0] = out[1:]
+        ends[1] = model.chain.ends[1] if window is windows[-1] else 0
         if total > -np.inf:
             total += trellis.score(model.chain, ends, evidence, window.bounds(), out)
-    return total
+    return total, predictions
 
 
 def viterbi(model: Model, sequences: Sequences) -> tuple[float, Ints]:
@@ -59,7 +59,7 @@ def viterbi(model: Model, sequences: Sequences) -> tuple[float, Ints]:
 
     def work(chunk: Chunk) -> float:
         evidence, out = model.evidence(chunk, False), np.empty(chunk.last - chunk.first)
-        return trellis.best_paths(model.chain, evidence, chunk.bounds(), out, path[chunk.start : chunk.stop])
+        return trellis.best_paths(model.chain, evidence, chunk.bounds(), out, path[chunk.span])
 
     return _sum_over_chunks(model, sequences, work), path
 
@@ -69,7 +69,7 @@ def posteriors(model: Model, sequences: Sequences) -> tuple[float, Floats]:
     occupancy = np.empty((len(sequences.frames), len(model.chain.start)))
 
     def work(chunk: Chunk) -> float:
-        own, bounds, out = occupancy[chunk.start : chunk.stop], chunk.bounds(), np.empty(chunk.last - chunk.first)
+        own, bounds, out = occupancy[chunk.span], chunk.bounds(), np.empty(chunk.last - chunk.first)
         total = trellis.smooth(model.chain, model.evidence(chunk), bounds, out, own)
         if total == -np.inf:
             own[np.repeat(out == -np.inf, np.diff(bounds))] = np.nan
@@ -81,7 +81,7 @@ def posteriors(model: Model, sequences: Sequences) -> tuple[float, Floats]:
 def _log_beliefs(model: Model, ends: Floats, chunk: Chunk) -> Floats:
     out = np.empty(chunk.last - chunk.first)
     beliefs = trellis.log_beliefs(model.chain, ends, model.evidence(chunk), chunk.bounds(), out)
-    require_possible(out, chunk.first)
+    require_possible(out, chunk.sequences.start)
     return beliefs
 
 

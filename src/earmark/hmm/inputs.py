@@ -1,5 +1,6 @@
 """Turns the forms in which people pass data into `Sequences`."""
 
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -7,8 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from earmark.arrays import Array, Ints
+from earmark.hmm.frames import Joined, Streamed
 from earmark.hmm.probabilities import checked_array, place
-from earmark.hmm.sequences import Joined, Sequences, bounds_of
+from earmark.hmm.sequences import Sequences, bounds_of
 
 _COPY_UP_TO = 1 << 18  # numbers; a larger list of sequences is joined a chunk at a time
 
@@ -17,6 +19,8 @@ def as_sequences(X: Any, lengths: ArrayLike | None, width: int | None) -> Sequen
     """`width` is the number of columns that a frame must have, if that is known."""
     if type(X) is np.ndarray and X.ndim == 2 and X.shape[1] == width and X.size and X.dtype.kind in "iuf":
         return Sequences(X, _bounds(lengths, len(X)))
+    if not hasattr(X, "__array__") and not isinstance(X, Sequence) and (callable(X) or isinstance(X, Iterable)):
+        return _streamed(X, lengths, width)
     if lengths is None and _is_list_of_sequences(X, width):
         return _listed(X, width)
     frames = _numbers(X, "X")
@@ -74,14 +78,32 @@ def _is_list_of_sequences(X: Any, width: int | None) -> bool:
     return False
 
 
+def _each_checked(items: Iterable[Any], width: int | None) -> Iterator[Array]:
+    for number, item in enumerate(items):
+        yield (frames := _frames(_numbers(item, f"X[{number}]"), width, f"X[{number}]"))
+        width = frames.shape[1]
+
+
 def _listed(X: Any, width: int | None) -> Sequences:
-    parts = []
-    for number, item in enumerate(X):
-        parts.append(_frames(_numbers(item, f"X[{number}]"), width, f"X[{number}]"))
-        width = parts[0].shape[1]
+    parts = list(_each_checked(X, width))
     if sum(part.size for part in parts) <= _COPY_UP_TO:
         return Sequences.join(parts)
-    return Sequences(Joined(parts), bounds_of([len(part) for part in parts]))
+    return Sequences(Joined(parts, bounds := bounds_of([len(part) for part in parts])), bounds)
+
+
+def _streamed(X: Any, lengths: ArrayLike | None, width: int | None) -> Sequences:
+    """From a source of sequences that can be read again and again: an iterable, or a function that returns one."""
+    if isinstance(X, Iterator):
+        raise ValueError("X is an iterator, which can be read only once. Pass a list, or a function that returns it.")
+    if lengths is not None:
+        raise ValueError("lengths goes with one array. A source of sequences gives its own.")
+
+    def read() -> Iterator[Array]:
+        return _each_checked(X() if callable(X) else X, width)
+
+    if len(bounds := bounds_of([len(part) for part in read()])) == 1:
+        raise ValueError("X is empty.")
+    return Sequences(Streamed(read, bounds), bounds)
 
 
 def _numbers(values: Any, name: str) -> Array:

@@ -58,6 +58,9 @@ class Model:
         list(ordered_map(fill, self.windows(chunk)))
         return evidence
 
+    def evidences(self, windows: list[Chunk]) -> Iterator[Evidence]:
+        return (map if self.emission.is_table else ordered_map)(self.evidence, windows)
+
     def windows(self, chunk: Chunk) -> list[Chunk]:
         """A very long sequence in stretches; any other chunk as it is."""
         is_long = chunk.last - chunk.first == 1 and chunk.stop - chunk.start > self.chunk_frames

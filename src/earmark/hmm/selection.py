@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from earmark.arrays import Array, Floats
+from earmark.cluster import spread_map
 from earmark.hmm.estimators.base import BaseHMM
 from earmark.hmm.estimators.categorical import CategoricalHMM, count_symbols
 from earmark.hmm.estimators.settings import generator
 from earmark.hmm.inputs import as_sequences
 from earmark.hmm.sequences import Sequences, spans
-from earmark.parallel import ordered_map
 
 Estimator = TypeVar("Estimator", bound=BaseHMM)
 
@@ -77,7 +77,7 @@ def select_n_states(
         return type(estimator)(**settings | changes | {"n_components": size}).fit(data)
 
     if criterion == "bic":
-        models = dict(zip(sizes, ordered_map(fitted, sizes), strict=True))
+        models = dict(zip(sizes, spread_map(fitted, sizes), strict=True))
         scores = {size: model.bic(everything) for size, model in models.items()}
         return Selection(best := min(sizes, key=scores.__getitem__), models[best], scores)
 
@@ -88,6 +88,6 @@ def select_n_states(
     def held_out(size: int) -> list[float]:
         return [fitted(size, train, **cautious).score(test) / sum(map(len, test)) for train, test in splits]
 
-    table = np.array(list(ordered_map(held_out, sizes)))
+    table = np.array(list(spread_map(held_out, sizes)))
     best = sizes[smallest_as_good(table)]
     return Selection(best, fitted(best), dict(zip(sizes, table.mean(axis=1).tolist(), strict=True)))

@@ -77,12 +77,14 @@ def smooth(
     by_row: bool = False,
     weights: Floats | None = None,
     counts: Floats | None = None,
+    ends: Floats | None = None,
 ) -> float:
     """As `score`, and write each frame's posterior to `occupancy` or, `by_row`, add it to its row's.
 
     `counts` gains the expected transitions and, in one more row, the expected starts.
     """
-    threshold, ends, likelihoods, rows = chain.faint_threshold, chain.ends, evidence.likelihoods, evidence.rows
+    ends = chain.ends if ends is None else ends
+    threshold, likelihoods, rows = chain.faint_threshold, evidence.likelihoods, evidence.rows
     states, longest, weights = len(chain.start), _longest(bounds), _NO_WEIGHTS if weights is None else weights
     if states <= WIDTH:
         flows = _NO_COUNTS if counts is None else np.zeros((WIDTH + 1, WIDTH))

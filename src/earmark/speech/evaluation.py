@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from earmark.errors import EarmarkError
-from earmark.progress import Progress, quietly, tracked_map
+from earmark.progress import Progress, quietly, tracked_jobs
 from earmark.speech.calibration import USUAL_SENSITIVITY
 from earmark.speech.corpus import Corpus, Take, read_corpus, word_key
 from earmark.speech.folds import assign_folds
@@ -16,7 +16,7 @@ from earmark.speech.hearing import hear
 from earmark.speech.intervals import wilson_interval
 from earmark.speech.recipes import make_recipe
 from earmark.speech.recognizer import Recognition, Recognizer
-from earmark.speech.training import learn
+from earmark.speech.training import Course, learn
 
 
 @dataclass(frozen=True)
@@ -141,14 +141,15 @@ def cross_validate(
     heard = hear(corpus, chosen, progress).audible()
     assigned = assign_folds(heard.lesson(), folds, chosen.seed)
 
-    def test(fold: int) -> list[Trial]:
-        model, unheard = (
-            learn(heard.select(assigned != fold), chosen).with_sensitivity(sensitivity),
-            heard.select(assigned == fold),
-        )
-        return [
-            Trial(take, answer, model) for take, answer in zip(unheard.takes, model.answers(unheard.clips), strict=True)
-        ]
+    courses = [Course.of(heard.select(assigned != fold), chosen) for fold in range(folds)]
+    tests, trials = [heard.select(assigned == fold) for fold in range(folds)], list[Trial]()
 
-    trials = [trial for part in tracked_map(test, range(folds), "Cross-validating", progress) for trial in part]
+    def test(fold: int) -> tuple[Recognizer, list[Recognition]]:
+        model = learn(courses[fold], chosen).with_sensitivity(sensitivity)
+        return model, model.answers(tests[fold].clips)
+
+    for unheard, (model, answers) in zip(
+        tests, tracked_jobs(test, range(folds), "Cross-validating", progress), strict=True
+    ):
+        trials += [Trial(take, answer, model) for take, answer in zip(unheard.takes, answers, strict=True)]
     return Evaluation(heard.words, trials, held_out="speakers" if len(heard.speakers) > 1 else "takes")

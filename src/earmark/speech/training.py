@@ -1,6 +1,7 @@
 """From a corpus to a recogniser."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,10 @@ from earmark.parallel import one_blas_thread
 from earmark.progress import Progress, quietly
 from earmark.speech.calibration import Calibration, Evidence, typical_evidence
 from earmark.speech.corpus import Corpus
-from earmark.speech.folds import hold_out
+from earmark.speech.folds import HoldOut, hold_out
 from earmark.speech.hearing import Heard, hear
 from earmark.speech.interference import noisy_clips
-from earmark.speech.recipe import Recipe
+from earmark.speech.recipe import Lesson, Recipe
 from earmark.speech.recipes import make_recipe
 from earmark.speech.recognizer import HeldOut, Recognizer, Review, TrainedOn
 from earmark.speech.review import confusable_words, suspect_takes
@@ -30,41 +31,53 @@ def train(corpus: Corpus, recipe: str | None = None, *, progress: Progress = qui
     chosen = make_recipe(recipe, options).for_training()
     with one_blas_thread:
         heard = hear(corpus, chosen, progress).audible()
-        model = learn(heard, chosen, progress)
+        model = learn(Course.of(heard, chosen), chosen, progress)
         return replace(model, review=replace(model.review, suspects=suspect_takes(heard, model.scorer)))
 
 
-def learn(heard: Heard, recipe: Recipe, progress: Progress = quietly) -> Recognizer:
-    """From takes that are all audible."""
-    lesson = heard.lesson()
-    held_out = hold_out(lesson, heard.take_numbers, recipe.seed)
+@dataclass(frozen=True)
+class Course:
+    """All that `learn` needs, with no more files to read. `noisy` is held-out takes under noise."""
+
+    lesson: Lesson
+    held_out: HoldOut
+    noisy: Lesson
+    trained_on: TrainedOn
+
+    @staticmethod
+    def of(heard: Heard, recipe: Recipe) -> "Course":
+        """From takes that are all audible."""
+        lesson = heard.lesson()
+        held_out = hold_out(lesson, heard.take_numbers, recipe.seed)
+        some = np.random.default_rng(recipe.seed).permutation(np.flatnonzero(held_out.mask))[:_NOISY_TAKES]
+        takes = [heard.takes[take] for take in some.tolist()]
+        clips = list(chain.from_iterable(noisy_clips(takes, recipe, _NOISE_DB, recipe.seed, quietly)))
+        sources = np.tile(some, len(_NOISE_DB))[[clip is not None for clip in clips]]
+        noisy = Lesson(lesson.words, list(filter(None, clips)), lesson.labels[sources], lesson.groups[sources], False)
+        return Course(lesson, held_out, noisy, trained_on(heard))
+
+
+def learn(course: Course, recipe: Recipe, progress: Progress = quietly) -> Recognizer:
+    lesson, held_out = course.lesson, course.held_out
     scorer, trial = recipe.fit(lesson, held_out.mask, progress)
     progress("Calibrating", 0, 1)
     typical = typical_evidence(scorer, lesson)
     if not held_out.mask.any():
         calibration = Calibration.fit(typical, recipe.strictness, None, [])
-        return Recognizer(heard.words, recipe, scorer, calibration, trained_on(heard))
+        return Recognizer(lesson.words, recipe, scorer, calibration, course.trained_on)
 
     tested, trial_typical = lesson.select(held_out.mask), typical_evidence(trial, lesson.select(~held_out.mask))
     clean = Evidence.of(trial, tested.clips, trial_typical)
     right = clean.best == tested.labels
     tests = [(clean, right, 1.0)]
-    some = np.random.default_rng(recipe.seed).permutation(np.flatnonzero(held_out.mask))[:_NOISY_TAKES]
-    for clips in noisy_clips([heard.takes[take] for take in some.tolist()], recipe, _NOISE_DB, recipe.seed, quietly):
-        if audible := [clip for clip in clips if clip is not None]:
-            noisy = Evidence.of(trial, audible, trial_typical)
-            tests.append(
-                (noisy, noisy.best == lesson.labels[some][[clip is not None for clip in clips]], _NOISY_WEIGHT)
-            )
+    if course.noisy.clips:
+        noisy = Evidence.of(trial, course.noisy.clips, trial_typical)
+        tests.append((noisy, noisy.best == course.noisy.labels, _NOISY_WEIGHT))
     calibration = Calibration.fit(typical, recipe.strictness, clean, tests)
-    estimate = HeldOut(
-        held_out.unit,
-        len(tested.clips),
-        int(right.sum()),
-        int((right & (clean.strength >= calibration.threshold)).sum()),
-    )
+    accepted = right & (clean.strength >= calibration.threshold)
+    estimate = HeldOut(held_out.unit, len(tested.clips), int(right.sum()), int(accepted.sum()))
     review = Review(confusable_words(clean, tested, trial_typical), [])
-    return Recognizer(heard.words, recipe, scorer, calibration, trained_on(heard), estimate, review)
+    return Recognizer(lesson.words, recipe, scorer, calibration, course.trained_on, estimate, review)
 
 
 def trained_on(heard: Heard) -> TrainedOn:

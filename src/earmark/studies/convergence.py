@@ -9,7 +9,7 @@ import numpy as np
 from earmark.arrays import Array, Floats, Ints
 from earmark.hmm import CategoricalHMM
 from earmark.hmm.probabilities import normalised
-from earmark.progress import Progress, quietly, tracked_map
+from earmark.progress import Progress, quietly, tracked_jobs
 from earmark.studies.teacher import default_teacher, distance, matched, model_of, per_symbol, require_range, student
 
 STARTS = "teacher", "random"
@@ -83,7 +83,7 @@ def convergence(
         outcome = per_symbol(teacher, train), distance(model, teacher), model, model.sample(_SAMPLE_LENGTH, own)
         return Run(length, start, repeat, curves[0], curves[1], *outcome)
 
-    runs = list(tracked_map(run, list(product(lengths, range(repeats), STARTS)), "Training", progress))
+    runs = tracked_jobs(run, list(product(lengths, range(repeats), STARTS)), "Training", progress)
     source, target = divmod(int((teacher.transmat_ - np.eye(states)).argmax()), states)
     train = teacher.sample(lengths[-1], rng)[0]
     zero, small = (_follow(teacher, (source, target), value, train, iterations) for value in (0, SMALL_START))

@@ -8,7 +8,7 @@ import numpy as np
 
 from earmark.arrays import Bools, Floats, Ints
 from earmark.errors import EarmarkError
-from earmark.progress import Progress, quietly, tracked_map
+from earmark.progress import Progress, quietly, tracked_jobs
 from earmark.speech.calibration import Calibration, typical_evidence
 from earmark.speech.corpus import Corpus, word_key
 from earmark.speech.folds import up_to_three_folds
@@ -117,7 +117,7 @@ def robustness(
             int(recipe.states), recipe.symbols, storage, best, *margins, right, _top(scorer, noisy) == labels
         )
 
-    settings = list(tracked_map(measure, recipes, "Sweeping", progress))
+    settings = tracked_jobs(measure, recipes, "Sweeping", progress)
     speakers = testing.groups if len(testing.speakers) > 1 else None
     return Robustness(lesson.words, settings, labels, speakers, split, len(lesson.clips), noise_db, seed)
 

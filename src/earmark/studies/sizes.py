@@ -13,7 +13,7 @@ from earmark.errors import EarmarkError
 from earmark.hmm import CategoricalHMM
 from earmark.hmm.selection import held_out_folds, smallest_as_good
 from earmark.hmm.sequences import Sequences
-from earmark.progress import Progress, quietly, tracked_map
+from earmark.progress import Progress, quietly, tracked_jobs
 from earmark.studies.symbol_text import read_sequences
 from earmark.studies.teacher import per_symbol, require_range, student
 
@@ -60,7 +60,7 @@ def train_students(
         model = student(job[0], len(alphabet), own_seed, **stopping).fit(train)
         return model, per_symbol(model, train), per_symbol(model, test)
 
-    fits = list(tracked_map(fit, list(product(sizes, range(len(splits)))), "Training students", progress))
+    fits = tracked_jobs(fit, list(product(sizes, range(len(splits)))), "Training students", progress)
     train, test = np.array([fit[1:] for fit in fits]).T.reshape(2, len(sizes), -1)
     students = [[fit[0] for fit in fits[first : first + len(splits)]] for first in range(0, len(fits), len(splits))]
     return SizeCurves(sizes, alphabet, splits, students, train, test, seed)

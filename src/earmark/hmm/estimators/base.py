@@ -1,7 +1,7 @@
 """The methods that every estimator has.
 
 `X` is an array or data frame of (frames, features), with `lengths` if it holds several sequences end to end,
-or else a list of sequences. NaN marks a missing value.
+or else a list or a source of sequences. NaN marks a missing value.
 """
 
 from dataclasses import replace

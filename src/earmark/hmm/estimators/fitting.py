@@ -5,26 +5,29 @@ import logging
 import zlib
 from abc import abstractmethod
 from collections.abc import Callable, Collection
-from functools import cache
+from functools import cache, partial
+from operator import itemgetter
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from earmark.hmm import starting, training
+from earmark.cluster import spread_map
+from earmark.hmm import starting
 from earmark.hmm.emissions import Emission
 from earmark.hmm.estimators.parameters import Parameters
 from earmark.hmm.estimators.settings import Seed, generator
+from earmark.hmm.expectation import expect_all_paths, expect_best_path
+from earmark.hmm.frames import Streamed
 from earmark.hmm.inputs import as_sequences, with_guidance
 from earmark.hmm.model import Model
 from earmark.hmm.probabilities import checked_rows
 from earmark.hmm.sequences import Sequences
 from earmark.hmm.starting import Sample
-from earmark.hmm.training import ConvergenceMonitor
-from earmark.parallel import ordered_map
+from earmark.hmm.training import ConvergenceMonitor, Workload, train
 
 _log = logging.getLogger("earmark.hmm")
-_EXPECTATIONS = {"baum-welch": training.expect_all_paths, "viterbi": training.expect_best_path}
+_EXPECTATIONS = {"baum-welch": expect_all_paths, "viterbi": expect_best_path}
 
 
 def _fingerprint(value: Any) -> int:
@@ -68,18 +71,16 @@ class Fitting(Parameters):
         sequences = as_sequences(X, lengths, draft._columns())
         sequences = with_guidance(sequences, self._whole_number("n_components", 1), weights, states)
         starts = draft._starts(sequences)
-        expectation = _EXPECTATIONS[self._choice("training", *_EXPECTATIONS)]
+        workload = Workload(sequences, starts[0].chunk_frames, _EXPECTATIONS[self._choice("training", *_EXPECTATIONS)])
+        new_monitor = partial(type(self.monitor_), self.tol, self._whole_number("n_iter", 0), self.verbose)
 
-        def run(start: Model) -> tuple[Model, ConvergenceMonitor]:
-            monitor = type(self.monitor_)(self.tol, self._whole_number("n_iter", 0), self.verbose)
-            return training.train(start, sequences, monitor, expectation), monitor
+        def run(start: Model) -> tuple[float, Model, ConvergenceMonitor]:
+            model = train(start, workload, monitor := new_monitor())
+            return workload.expect(model).log_likelihood + model.log_prior() if len(starts) > 1 else 0, model, monitor
 
-        def final_objective(outcome: tuple[Model, ConvergenceMonitor]) -> float:
-            chunks = sequences.chunks(outcome[0].chunk_frames)
-            return training.expect(outcome[0], chunks, expectation).log_likelihood + outcome[0].log_prior()
-
-        runs = list(ordered_map(run, starts))
-        model, draft.monitor_ = max(runs, key=final_objective) if len(runs) > 1 else runs[0]
+        # Restarts that share a stream, or shards on a cluster, take turns; each then has every core.
+        mapper = map if workload.is_remote or isinstance(sequences.frames, Streamed) else spread_map
+        _, model, draft.monitor_ = max(mapper(run, starts), key=itemgetter(0))
         draft._adopt(model)
         draft._fitted = draft._fingerprints(), starts[0].n_parameters()
         vars(self).update(vars(draft), _built=None)

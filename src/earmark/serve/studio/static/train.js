@@ -34,8 +34,9 @@ function drawStatus(status) {
 
 async function poll() {
   const status = await call("GET", "training");
-  if (status.state === "running") drawStatus(status);
-  else await refresh();
+  if (status.state === "running") return drawStatus(status);
+  await refresh();
+  if (status.state === "done") byId("result").scrollIntoView({ block: "nearest" });
 }
 
 function readiness() {

@@ -20,7 +20,7 @@ const titleOf = ({ word }) => word ?? "Not one of your words";
 function drawList() {
   const entry = (attempt) => make("li", {},
     make("button", { "aria-current": attempt.id === selected, "data-key": attempt.id, onclick: attempting(() => explain(attempt.id)) },
-      make("bdi", { class: attempt.word ? "" : "quiet" }, titleOf(attempt)),
+      make("bdi", { class: attempt.word ? "" : "quiet" }, attempt.word ?? "(ignored)"),
       make("small", {}, attempt.isKept ? "added" : attempt.time)));
   fill(byId("attempts"), attempts.size ? [...attempts.values()].reverse().map(entry) : make("li", { class: "quiet" }, "Nothing yet."));
 }

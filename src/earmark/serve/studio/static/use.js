@@ -33,7 +33,7 @@ function snippet([title, code]) {
   return make("div", {},
     make("div", { class: "row spread tight" }, make("h3", {}, title),
       make("button", { class: "plain", "aria-label": `Copy: ${title}`, "data-key": title, onclick: copy }, "Copy")),
-    make("pre", { tabindex: 0 }, code));
+    make("pre", {}, code));
 }
 
 function draw() {

@@ -25,7 +25,7 @@ export function alignment({ spectrogram: picture, states, seconds, aligned }) {
   const state = ([start, end], number) =>
     make("i", { style: { left: share(start), width: share(end - start) } }, (end - start) / seconds > 0.025 && `${number + 1}`);
   const caption = aligned
-    ? `Pitch goes up and time goes right, over ${seconds.toFixed(1)} s. The bar shows where each of the ${states.length} states of ${quoted(aligned)} fits best.`
+    ? `Frequency goes up, and time goes right for ${seconds.toFixed(1)} s. The bar shows where each of the ${states.length} states of ${quoted(aligned)} fits best.`
     : "No speech stands out in this sound.";
   return make("figure", {},
     spectrogram(picture),

@@ -9,7 +9,7 @@ from scipy.special import logsumexp
 
 from earmark.arrays import Floats, Ints
 from earmark.errors import EarmarkError
-from earmark.progress import Progress, tracked_map
+from earmark.progress import Progress, tracked_jobs, tracked_map
 from earmark.speech.folds import up_to_three_folds
 from earmark.speech.recipe import Lesson
 from earmark.speech.recipes.discrete.codebook import DIMENSIONS, Codebook
@@ -58,19 +58,20 @@ def _held_out_scores(lesson: Lesson, seed: int, progress: Progress) -> Floats:
     folds = up_to_three_folds(lesson, seed)
     scores = np.empty((len(folds), lesson.word_count, len(SYMBOLS), len(STATES)))
 
-    def fill(job: tuple[int, int]) -> None:
-        held_out, size = folds == job[0], job[1]
-        material = Material.of(lesson.select(~held_out), max(STATES))
-        codebook, frames = (
-            _codebook(material, SYMBOLS[size], seed),
-            at_least(lesson.select(held_out).clips, max(STATES)),
-        )
+    def score(job: tuple[int, int]) -> Floats:
+        """(words, states, held-out takes), for one fold and codebook size."""
+        material = Material.of(lesson.select(folds != job[0]), max(STATES))
+        codebook = _codebook(material, SYMBOLS[job[1]], seed)
+        frames = at_least(lesson.select(folds == job[0]).clips, max(STATES))
         symbols = replace(frames, frames=codebook.symbols(frames.frames[:]))
-        background = background_scores(codebook, symbols)
-        for word, (number, states) in product(range(lesson.word_count), enumerate(STATES)):
-            scores[held_out, word, size, number] = _word(material, codebook, word, states).scores(symbols) - background
+        own = [
+            [_word(material, codebook, word, n).scores(symbols) for n in STATES] for word in range(lesson.word_count)
+        ]
+        return np.asarray(own - background_scores(codebook, symbols))
 
-    list(tracked_map(fill, list(product(range(folds.max() + 1), range(len(SYMBOLS)))), "Tuning", progress))
+    jobs = list(product(range(folds.max() + 1), range(len(SYMBOLS))))
+    for (fold, size), own in zip(jobs, tracked_jobs(score, jobs, "Tuning", progress), strict=True):
+        scores[folds == fold, :, size] = own.transpose(2, 0, 1)
     return scores.reshape(len(folds), lesson.word_count, -1)
 
 

@@ -6,14 +6,15 @@ from functools import cached_property
 import numpy as np
 
 from earmark.arrays import Floats, Ints, Singles
-from earmark.hmm import inference, training
+from earmark.hmm import inference
 from earmark.hmm.chain import Chain
 from earmark.hmm.emissions import Categorical
+from earmark.hmm.expectation import expect_best_path
 from earmark.hmm.model import Model
 from earmark.hmm.probabilities import normalised
 from earmark.hmm.sequences import Sequences
 from earmark.hmm.starting import equal_segments
-from earmark.hmm.training import ConvergenceMonitor
+from earmark.hmm.training import ConvergenceMonitor, Workload, train
 from earmark.speech.recipes.discrete.codebook import Codebook
 
 _PRIOR_FRAMES = 2  # each state has seen this many frames of speech at large, so no symbol is impossible
@@ -47,9 +48,10 @@ class WordModel:
         np.add.at(counts, (start, takes.frames[:][:, 0]), 1)
         stay = np.full(states, max(1 - states * len(takes) / len(start), 0.1))
         model, tolerance = Model(_chain(stay), Categorical(normalised(counts + prior), prior)), _TOLERANCE * len(start)
-        model = training.train(model, takes, ConvergenceMonitor(tolerance, _ALIGNMENTS), training.expect_best_path)
+        aligning = Workload(takes, model.chunk_frames, expect_best_path)
+        model = train(model, aligning, ConvergenceMonitor(tolerance, _ALIGNMENTS))
         if baum_welch:
-            model = training.train(model, takes, ConvergenceMonitor(tolerance, _MOST_ITERATIONS))
+            model = train(model, Workload(takes, model.chunk_frames), ConvergenceMonitor(tolerance, _MOST_ITERATIONS))
         assert isinstance(model.emission, Categorical)
         stay = np.diagonal(model.chain.transitions)
         return WordModel(codebook, stay.astype(np.float32), model.emission.probabilities.astype(np.float32))

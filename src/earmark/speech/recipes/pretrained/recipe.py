@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import chain, islice
 from typing import Any
 
@@ -58,7 +57,7 @@ class PretrainedScorer(FrameScorer):
     bank = BANK
     pace = Pace(2, behind=35, ahead=25, step=35)
 
-    @cached_property
+    @property
     def encoder(self) -> Encoder:
         encoder, digest = weights.load_encoder(source := self.recipe.source())
         if digest != self.digest or 2 * encoder.width + 1 != len(self.projection):
