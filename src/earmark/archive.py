@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -18,10 +19,10 @@ import numpy as np
 from earmark.arrays import Array
 from earmark.errors import EarmarkError
 
-MOST_UNPACKED_BYTES = 2**31
-_HEADER = "header.json"
+_HEADER, _MOST_HEADER_BYTES, _MOST_MEMBERS = "header.json", 1 << 24, 100
 # What zipfile, NumPy and the callers' own checks raise on a truncated or altered file.
-_DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, AttributeError, RuntimeError
+_DAMAGE: tuple[type[Exception], ...] = (zipfile.BadZipFile, zlib.error, TokenError, SyntaxError, EOFError, RuntimeError)
+_DAMAGE += LookupError, TypeError, ValueError, AttributeError, ArithmeticError
 
 
 def write_through(path: Path, content: bytes) -> None:
@@ -50,6 +51,7 @@ def replace_file(path: Path, content: bytes) -> None:
 class Format:
     name: str
     version: int
+    most_bytes: int = 1 << 31  # unpacked
 
     def pack(self, header: Mapping[str, Any], arrays: Mapping[str, Array]) -> bytes:
         """The same content always gives the same bytes."""
@@ -57,6 +59,7 @@ class Format:
         for name, array in arrays.items():
             np.save(member := io.BytesIO(), array, allow_pickle=False)
             members[f"{name}.npy"] = member.getvalue()
+        self._check_sizes("The model", {name: len(content) for name, content in members.items()})
         with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
             for name, content in members.items():
                 archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
@@ -67,9 +70,8 @@ class Format:
         """Yield the header and arrays. Whatever goes wrong while they are interpreted is reported as damage."""
         try:
             with zipfile.ZipFile(path) as archive:
-                if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
-                    raise EarmarkError(f"{path}: unpacks to more than {MOST_UNPACKED_BYTES >> 30} GiB.")
-                header = json.loads(archive.read(_HEADER))
+                self._check_sizes(path, {member.filename: member.file_size for member in archive.infolist()})
+                header = json.loads(_unpacked(archive, _HEADER))
                 if header["format"] != self.name:
                     raise EarmarkError(f"{path}: is an {header['format']}, not an {self.name}.")
                 if header["version"] > self.version:
@@ -77,8 +79,8 @@ class Format:
                         f"{path}: has format version {header['version']}, and this earmark reads up to "
                         f"version {self.version}. Upgrade earmark."
                     )
-                names = [name for name in archive.namelist() if name.endswith(".npy")]
-                arrays = {name.removesuffix(".npy"): _array(archive.read(name)) for name in names}
+                names = [name for name in set(archive.namelist()) if name.endswith(".npy")]
+                arrays = {name.removesuffix(".npy"): _array(_unpacked(archive, name)) for name in names}
             yield header, arrays
         except EarmarkError:
             raise
@@ -86,6 +88,22 @@ class Format:
             raise EarmarkError(f"{path}: cannot be read ({error.strerror}).") from error
         except _DAMAGE as error:
             raise EarmarkError(f"{path}: is damaged, or not an {self.name} ({error}).") from error
+
+    def _check_sizes(self, name: object, sizes: dict[str, int]) -> None:
+        if (
+            sum(sizes.values()) > self.most_bytes
+            or sizes.get(_HEADER, 0) > _MOST_HEADER_BYTES
+            or len(sizes) > _MOST_MEMBERS
+        ):
+            raise EarmarkError(f"{name}: is too large. An {self.name} may unpack to {self.most_bytes >> 20} MiB.")
+
+
+def _unpacked(archive: zipfile.ZipFile, name: str) -> bytes:
+    """No more is inflated than the member claims to hold. zipfile can promise that only of these methods."""
+    if (member := archive.getinfo(name)).compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError("it is packed in an unknown way")
+    with archive.open(member) as file:
+        return file.read(member.file_size + 1)
 
 
 def _array(content: bytes) -> Array:

@@ -2,12 +2,13 @@
 
 import zlib
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -17,14 +18,22 @@ _HELPERS = [Path(__file__), *sorted(Path(__file__).parent.glob("hmm/kernels/**/*
 _SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in _HELPERS))
 
 
+class _OptionalCache(FunctionCache):  # type: ignore[misc]
+    """What `cache=True` sets up, but a full disk costs only the time to compile again."""
+
+    def save_overload(self, signature: object, compiled: object) -> None:
+        with suppress(OSError):
+            super().save_overload(signature, compiled)
+
+
 def kernel(function: Function) -> Function:
     """Compile on first use, keep the code on disk, and release the GIL while it runs."""
     # Numba's cache watches only a kernel's own file. This name makes it watch the helpers' files too.
     function.__qualname__ += f"_{_SOURCES:08x}"
-    try:
-        return cast(Function, numba.njit(function, nogil=True, cache=True, **_OPTIONS))
-    except RuntimeError:  # neither the install nor the user's cache folder is writable
-        return cast(Function, numba.njit(function, nogil=True, **_OPTIONS))
+    compiled = numba.njit(function, nogil=True, **_OPTIONS)
+    with suppress(RuntimeError):  # neither the install nor the user's cache folder is writable
+        compiled._cache = _OptionalCache(function)
+    return cast(Function, compiled)
 
 
 def inline(function: Function) -> Function:

@@ -1,6 +1,7 @@
 """Reading text that people typed or a spreadsheet saved."""
 
 import json
+import os
 from pathlib import Path
 
 from earmark.errors import EarmarkError
@@ -20,3 +21,16 @@ def read_text(path: Path) -> str:
     except UnicodeDecodeError as error:
         line = error.object[: error.start].count(b"\n") + 1
         raise EarmarkError(f"{path}, line {line}: is not UTF-8 text. Save the file as UTF-8.") from error
+
+
+def from_system(name: str) -> str:
+    """A file's name, or an argument, as text. Whatever the locale says, most are UTF-8."""
+    try:
+        return os.fsencode(name).decode()
+    except UnicodeError:
+        return name
+
+
+def to_system(text: str) -> str:
+    """The inverse of `from_system`, for text that the locale may have no letters for."""
+    return os.fsdecode(text.encode("utf-8", "surrogatepass"))

@@ -30,10 +30,10 @@ def test_any_format_gives_the_same_word(discrete, tmp_path, name, subtype, rate,
     assert discrete.recognize(tmp_path / name).best == "music"
 
 
-def write_phone_format(path, container, codec):
+def write_phone_format(path, container, codec, samples=SAMPLES):
     with av.open(str(path), "w", container) as file:
         stream = file.add_stream(codec, rate=48_000, layout="mono")
-        frame = av.AudioFrame.from_ndarray(soxr.resample(SAMPLES, 16_000, 48_000)[None], "fltp", "mono")
+        frame = av.AudioFrame.from_ndarray(soxr.resample(samples, 16_000, 48_000)[None], "fltp", "mono")
         frame.rate = 48_000
         file.mux([*stream.encode(frame), *stream.encode(None)])
     return path
@@ -78,3 +78,13 @@ def test_samples_of_any_type_give_the_same_answer_as_their_file(discrete):
         assert discrete.recognize(samples, 16_000).scores == pytest.approx(expected.scores, rel=0.02)
     with pytest.raises(EarmarkError, match="rate"):
         discrete.recognize(SAMPLES)
+
+
+@pytest.mark.parametrize("form", [("a.m4a", "mp4", "aac"), ("a.webm", "webm", "libopus"), ("a.aac", "adts", "aac")])
+def test_a_span_of_a_phone_recording_is_that_part_of_the_whole(tmp_path, form):
+    path = write_phone_format(tmp_path / form[0], *form[1:], np.tile(SAMPLES, 20))
+    whole = files.read(path).samples
+    for start in 0.5, 2.1, 11.3:
+        part, first = files.read(path, (start, start + 1)).samples, round(start * 48_000)
+        lags = np.correlate(whole[first - 100 : first + 48_100], part)
+        assert abs(lags.argmax() - 100) <= 48  # WebM's times are whole milliseconds

@@ -21,6 +21,7 @@ from earmark.audio import endpoints, files
 from earmark.audio.spectrum import HOP, mel_powers
 from earmark.cli.demo import CORPUS
 from earmark.speech.corpus import read_corpus
+from earmark.speech.decoding import transcription
 from earmark.speech.decoding.grammar import Grammar
 from earmark.speech.segmentation import cut_into_words
 
@@ -108,6 +109,7 @@ def test_memory_does_not_grow_and_times_do_not_drift(standard):
         ("a [b] c* | B+", "ab?c*|b+"),
         ("X = a | b c\n# a comment\n(X? c)+ a; c", "((a|bc)?c)+a|c"),
         ('WORD "a" [b [c]]', "[abc]a(bc?)?"),
+        ("a + + b ?? c+ ?", "a+b?c*"),
     ],
 )
 def test_a_grammar_allows_what_its_regular_expression_does(text, pattern):
@@ -185,3 +187,11 @@ def test_raw_pcm_and_a_command_that_gets_the_word_as_data(standard, tmp_path):
     subprocess.run(command, input=pcm, cwd=tmp_path, check=True, capture_output=True)
     assert (tmp_path / "got").read_text() == repr([hostile])
     assert not (tmp_path / "x").exists()
+
+
+def test_a_long_recording_is_transcribed_in_pieces(standard, monkeypatch):
+    samples = spoken(SAID * 4, 0.1)[0]
+    whole = standard.transcribe(samples, 16_000, "Fenster? WORD+ lights on")
+    monkeypatch.setattr(transcription, "_PIECE", 170)
+    assert standard.transcribe(samples, 16_000, "Fenster? WORD+ lights on") == whole
+    assert whole.words == SAID * 4

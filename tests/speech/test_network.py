@@ -41,8 +41,9 @@ def test_the_word_loss_has_the_slopes_it_claims(monkeypatch):
     def value(logits):
         neither = loss.SCALE * np.add.reduceat(logsumexp(logits[:, :2], axis=1) - logits[:, 0], bounds[:-1])
         totals = np.column_stack([lexicon.word_scores(loss.frame_scores(logits), bounds), neither])
+        second = log_softmax(totals[0, [0, 2]] - [0, loss._MARGIN])[1]
         totals[[0, 1], words] -= loss._MARGIN
-        return -loss._WORD_WEIGHT * log_softmax(totals, axis=1)[[0, 1], words].sum()
+        return -loss._WORD_WEIGHT * (log_softmax(totals, axis=1)[[0, 1], words].sum() + loss._SECOND_PLACE * second)
 
     logits, nudge = 3 * rng.normal(size=(13, lexicon.width)), 1e-6 * rng.normal(size=(13, lexicon.width))
     expected = (value(logits + nudge) - value(logits - nudge)) / 2

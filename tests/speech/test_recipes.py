@@ -133,6 +133,8 @@ def test_a_model_of_telephone_speech_recognises_wideband_speech(tmp_path):
     model = earmark.train(tmp_path, "discrete")
     narrow = model.recognize(files.read(TAKE).at_rate(8000), 8000)
     assert model.recognize(TAKE).scores == pytest.approx(narrow.scores)
+    whistle = 0.3 * np.sin(np.arange(len(SAMPLES)) * 2.4)  # at 6 kHz
+    assert model.transcribe(SAMPLES + whistle, 16_000).words == ["gracias"]
 
 
 @pytest.mark.parametrize("recipe", ["standard", "discrete"])

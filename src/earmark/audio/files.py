@@ -19,6 +19,7 @@ _PHONE_SUFFIXES = {".3gp", ".aac", ".amr", ".m4a", ".mkv", ".mov", ".mp4", ".web
 _SUFFIXES = _PHONE_SUFFIXES | {".aif", ".aifc", ".aiff", ".au", ".bwf", ".caf", ".flac", ".mp2", ".mp3", ".nist"}
 _SUFFIXES |= {".oga", ".ogg", ".opus", ".rf64", ".snd", ".sph", ".voc", ".w64", ".wav", ".wave"}
 _BLOCK = 1 << 18  # frames
+_RUN_UP = 2  # seconds that a decoder gets to settle after a seek
 
 
 def is_audio(name: str) -> bool:
@@ -104,10 +105,15 @@ def _through_pyav(path: str, start: float) -> Iterator[tuple[int, Iterator[Singl
             av.AudioResampler("fltp", sound_track.layout, sound_track.rate),
             round(start * sound_track.rate),
         )
-        for frame in container.decode(sound_track):
+        frames = container.decode(sound_track)
+        if start > _RUN_UP and (first := next(frames, None)):
+            container.seek(round(((origin := first.time or 0) + start - _RUN_UP) * av.time_base))
+            if landed := next(frames := container.decode(sound_track), None):
+                skip -= round(((landed.time or 0) - origin) * sound_track.rate) + landed.samples
+        for frame in frames:
             for block in to_floats.resample(frame):
                 if skip < block.samples:
-                    yield np.asarray(block.to_ndarray().T[skip:], np.float32)
+                    yield np.asarray(block.to_ndarray().T[max(skip, 0) :], np.float32)
                 skip = max(skip - block.samples, 0)
 
     try:

@@ -64,14 +64,21 @@ def main() -> None:
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     try:
-        app(prog_name="earmark")
+        try:
+            app(prog_name="earmark")
+        finally:
+            sys.stdout.flush()  # here, where a failure can still be explained
     except EarmarkError as error:
         print(error, file=sys.stderr)
         sys.exit(1)
     except SystemExit as stop:
         if stop.code == _INTERRUPTED:  # do not wait for the pool's threads, which may have minutes of work left
-            sys.stdout.flush()
             os._exit(_INTERRUPTED)
         raise
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would try the output again on its way out
+        sys.exit(
+            1 if isinstance(error, BrokenPipeError) else f"{error.filename or 'Output'}: {error.strerror or error}."
+        )
     except MemoryError:
         sys.exit("There is not enough memory for this job.")

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from earmark.errors import EarmarkError
-from earmark.text import read_text
+from earmark.text import from_system, read_text
 
 CORPUS_HELP = "A folder with a subfolder for each word, a folder of WORD_anything.wav, or a CSV of path,word[,speaker]."
 
@@ -69,4 +69,4 @@ def check_report(path: Path) -> None:
 
 
 def grammar_text(given: str | None) -> str | None:
-    return read_text(Path(given)) if given and os.path.isfile(given) else given  # noqa: PTH113 (a long name must not raise)
+    return read_text(Path(given)) if given and os.path.isfile(given) else given and from_system(given)  # noqa: PTH113 (a long name must not raise)

@@ -11,6 +11,7 @@ import typer
 import earmark
 from earmark.errors import EarmarkError
 from earmark.progress import Progress
+from earmark.text import from_system
 
 
 def print_json(value: dict[str, Any]) -> None:
@@ -43,7 +44,7 @@ def print_answers(
 ) -> NoReturn:
     """A line for each file. Errors among the answers go to standard error, and set the exit status."""
     rows, failed = [], False
-    for path, answer in zip(paths, answers, strict=True):
+    for path, answer in zip(map(from_system, paths), answers, strict=True):
         if isinstance(answer, EarmarkError):
             print(answer, file=sys.stderr)
             failed = True

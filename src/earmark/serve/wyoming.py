@@ -98,7 +98,9 @@ class _Conversation:
         if self._is_transcribing:
             sound = Sound.of(np.concatenate(self._blocks), self._rate) if self._blocks else None
             answers = [
-                asr.Transcript(" ".join(self._service.transcriber.transcribe(sound).words) if sound else "").event()
+                asr.Transcript(
+                    " ".join(self._service.transcriber.transcribe([sound.samples], sound.rate).words) if sound else ""
+                ).event()
             ]
         else:
             answers = self._detections(self._listener.finish() if self._listener else [])

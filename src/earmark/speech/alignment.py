@@ -8,14 +8,15 @@ from earmark.arrays import Ints, Singles
 from earmark.audio import cepstra, endpoints
 from earmark.hmm.sequences import Sequences
 from earmark.speech.discriminants import SharedGaussians
-from earmark.speech.lexicon import PAUSE, Lexicon
+from earmark.speech.lexicon import OTHER, PAUSE, Lexicon
 from earmark.speech.recipe import Lesson
 
 _FRAMES_PER_STATE = 6  # of 10 ms; a state takes at least 20 ms, so a word may be said three times as fast
 _FEWEST_STATES, MOST_STATES = 5, 60
-_MARGIN = 12  # frames beyond the spoken part that a word may still claim
-_FLOOR = 1e-4
+_MARGIN = 25  # frames beyond the spoken part that a word may still claim
+_FLOOR = 1e-5  # low enough to hear a final f
 _ROUNDS = 5
+ROOM_AROUND = 100  # frames that are kept on each side of a word
 
 
 @dataclass(frozen=True)
@@ -50,9 +51,16 @@ def align_lesson(lesson: Lesson) -> tuple[Lexicon, list[Aligned]]:
         for word in range(lesson.word_count):
             bounds = joined.bounds[cuts[word] : cuts[word + 1] + 1]
             own = slice(bounds[0], bounds[-1])
-            columns[own] = lexicon.align(gaussians.scores(frames[own]), bounds - bounds[0], word)
+            columns[own] = _realigned(lexicon, word, gaussians, frames[own], bounds - bounds[0])
     found = dict(zip(order, zip(windows, joined.split(columns), strict=True), strict=True))
     return lexicon, [_aligned(clip.frames, *found[take]) for take, clip in enumerate(lesson.clips)]
+
+
+def _realigned(lexicon: Lexicon, word: int, gaussians: SharedGaussians, frames: Singles, bounds: Ints) -> Ints:
+    """As a vocabulary of its own, so that no other word's states are scored."""
+    own = np.array([PAUSE, OTHER, *lexicon.columns[word][1:-1]])
+    scores = SharedGaussians(gaussians.weights[:, own], gaussians.offsets[own]).scores(frames)
+    return own[Lexicon(lexicon.states[[word]]).align(scores, bounds, 0)]
 
 
 def _features(powers: Singles, window: Ints, spoken: slice) -> Singles:
@@ -68,4 +76,6 @@ def _aligned(powers: Singles, window: Ints, found: Ints) -> Aligned:
     columns, inside = np.full(len(powers), PAUSE), (window >= 0) & (window < len(powers))
     columns[window[inside]] = found[inside]
     word = np.flatnonzero(columns != PAUSE)
-    return Aligned(powers, columns, *((int(word[0]), int(word[-1]) + 1) if len(word) else (0, len(powers))))
+    start, stop = (int(word[0]), int(word[-1]) + 1) if len(word) else (0, len(powers))
+    kept = slice(max(start - ROOM_AROUND, 0), stop + ROOM_AROUND)
+    return Aligned(powers[kept], columns[kept], start - kept.start, stop - kept.start)

@@ -12,13 +12,13 @@ from earmark.arrays import Bools, Floats, Ints, Singles, pick
 from earmark.audio.backgrounds import wander
 from earmark.audio.distortion import Distorter
 from earmark.audio.spectrum import Bank
-from earmark.speech.alignment import Aligned, align_lesson
+from earmark.speech.alignment import ROOM_AROUND, Aligned, align_lesson
 from earmark.speech.lexicon import PAUSE, Lexicon
 from earmark.speech.recipe import Lesson
 from earmark.speech.splicing import Splicer, rejoined
 
 NO_WORD, SEVERAL_WORDS = -1, -2
-_NON_WORDS, _STRINGS, _CROSSED = 0.2, 0.06, 0.3  # shares of the examples
+_NON_WORDS, _STRINGS, _CROSSED = 0.25, 0.06, 0.35  # shares of the examples
 _FLUENT = 0.5  # the share of runs of words as they were spoken, in a corpus of transcripts
 _TEMPO = 0.3  # the deviation of its logarithm
 _WIDE, _TIGHT, _ABRUPT = 0.1, 0.2, 0.25  # shares: much room around the word, none, and a sudden start or stop
@@ -89,7 +89,7 @@ class Examples:
     def _render(self, take: Aligned, word: int, rng: np.random.Generator) -> Example:
         """Pick a stretch around the word, change its pace, and pass it through a voice and a room."""
         framing, before, after, hush = rng.random(4).tolist()
-        reach = 100 if framing < _WIDE else 25
+        reach = ROOM_AROUND if framing < _WIDE else 25
         first, last = take.start - int(before * reach), take.stop + int(after * reach)
         tempo = np.exp(np.clip(rng.normal(0, _TEMPO * (0.6 if framing < 0.7 else 1.4)), -0.75, 0.75))
         steps = max(

@@ -11,11 +11,13 @@ import numpy as np
 from earmark.arrays import Bools, Ints
 from earmark.audio.faults import faults_of
 from earmark.audio.sound import Sound
+from earmark.audio.spectrum import FRAME_SECONDS
 from earmark.errors import EarmarkError
 from earmark.hmm.sequences import spans
 from earmark.parallel import taking_turns
 from earmark.progress import Progress, tracked_map
 from earmark.speech.corpus import NOISE, OTHER, Corpus, Take, read_corpus
+from earmark.speech.limits import LONGEST_WORD, MOST_WORDS
 from earmark.speech.recipe import Clip, Lesson, Recipe
 from earmark.speech.segmentation import cut_into_words
 
@@ -25,7 +27,7 @@ _BATCH = 16  # files read in one task
 
 @dataclass(frozen=True)
 class Heard:
-    """Takes as a recipe hears them; a silent one's clip is None. `noise` and `others` are not takes of words."""
+    """Takes as a recipe hears them; an unusable one's clip is None. `noise` and `others` are not takes of words."""
 
     takes: list[Take]
     clips: list[Clip | None]
@@ -68,12 +70,13 @@ class Heard:
         return numbers
 
     def audible(self) -> "Heard":
-        """Without the silent takes. Every word must keep one."""
+        """Without the unusable takes. Every word must keep one."""
         kept = self.select(np.array([clip is not None for clip in self.clips]))
         folders = {take.word: take.path.parent for take in self.takes if take.word not in kept.words}
         if folders:
             lines = [
-                f"{folder}: every take of '{word}' is silent. Record it again." for word, folder in folders.items()
+                f"{folder}: every take of '{word}' is silent or too long. Record it again."
+                for word, folder in folders.items()
             ]
             raise EarmarkError("\n".join(lines))
         return kept
@@ -94,6 +97,8 @@ class Heard:
 
 def hear(corpus: Corpus, recipe: Recipe, progress: Progress) -> Heard:
     listed = read_corpus(corpus)
+    if (count := len({word for take in listed for word in take.spellings()} - {NOISE, OTHER})) > MOST_WORDS:
+        raise EarmarkError(f"The corpus has {count:,} different words, and the limit is {MOST_WORDS:,}.")
     if transcripts := [take for take in listed if take.is_transcript]:
         listed = [take for take in listed if not take.is_transcript] + cut_into_words(transcripts, progress)
 
@@ -119,11 +124,20 @@ def hear(corpus: Corpus, recipe: Recipe, progress: Progress) -> Heard:
             (heard.noise if take.word == NOISE else heard.others).append(outcome)
         else:
             heard.takes.append(take)
-            heard.clips.append(outcome[0])
+            heard.clips.append(_usable(take, outcome[0]))
             heard.seconds.append(outcome[1])
             heard.faults.append(outcome[2])
-            if outcome[0] is None:
-                _log.warning("%s: is silent, so it is left out.", take)
     if problems or not heard.takes:
         raise EarmarkError("\n".join(problems) or "The corpus holds noise or other speech, but no takes of words.")
     return heard
+
+
+def _usable(take: Take, clip: Clip | None) -> Clip | None:
+    if clip is None:
+        _log.warning("%s: is silent, so it is left out.", take)
+    elif clip.spoken * FRAME_SECONDS > LONGEST_WORD:
+        _log.warning(
+            "%s: holds over %d seconds of speech, too much for one word, so it is left out.", take, LONGEST_WORD
+        )
+        return None
+    return clip

@@ -28,13 +28,15 @@ class Clip:
     frames: Singles
     start: float = 0.0
     rate: float = RATE  # at which it was recorded
+    spoken: int = 0  # frames of speech
     contrast: float = math.inf  # decibels from its background to its peak
 
 
 def whole_clip(sound: Sound, bank: Bank) -> Clip | None:
     """Every frame's mel powers, or None for silence."""
     powers = bank.powers(sound.at_rate())
-    return Clip(powers, 0.0, sound.rate, contrast_of(powers)) if spoken_part(powers) else None
+    part = spoken_part(powers)
+    return Clip(powers, 0.0, sound.rate, part.stop - part.start, contrast_of(powers)) if part else None
 
 
 def check_effort(effort: float) -> None:
@@ -99,6 +101,37 @@ class Pace:
         return (self.ahead + self.step) * self.stride * FRAME_SECONDS
 
 
+@dataclass(frozen=True)
+class Judgement:
+    """Each clip's log score under each word, as (clips, words), and its log score as no word.
+
+    The rest are about one of the `words` for each clip: the `frames` that it lasts and, from a scorer that has them,
+    its profile, which is the frame scores' average in each of its states, as (states, the scorer's `profile_width`).
+    """
+
+    scores: Floats
+    no_word: Floats
+    words: Ints
+    frames: Ints
+    profiles: Sequence[Singles] = ()
+
+    @staticmethod
+    def join(parts: Sequence["Judgement"]) -> "Judgement":
+        return Judgement(
+            np.concatenate([part.scores for part in parts]),
+            np.concatenate([part.no_word for part in parts]),
+            np.concatenate([part.words for part in parts]),
+            np.concatenate([part.frames for part in parts]),
+            [profile for part in parts for profile in part.profiles],
+        )
+
+    def gains(self) -> Floats:
+        """(2, clips): how far each clip's word is ahead of no word, and of the best other word."""
+        is_own = np.arange(self.scores.shape[1]) == self.words[:, None]
+        rivals = np.where(is_own, -np.inf, self.scores).max(axis=1) if self.scores.shape[1] > 1 else self.no_word
+        return np.array([self.scores[is_own] - self.no_word, self.scores[is_own] - rivals])
+
+
 class Scorer(ABC):
     """What a recipe has learned."""
 
@@ -108,23 +141,29 @@ class Scorer(ABC):
     word_cost: ClassVar[float] = 0.0  # in a transcript, against words that were not said
     batch: ClassVar[int] = 8  # clips that make a good piece of work for a thread
 
+    @property
+    def profile_width(self) -> int:
+        return 0
+
     @abstractmethod
-    def judge(self, clips: Sequence[Clip]) -> tuple[Floats, Floats]:
-        """Each clip's log score under each word, as (clips, words), and its log score as no word."""
+    def judge(self, clips: Sequence[Clip], words: Ints | None = None) -> Judgement:
+        """About the given `words`, or else each clip's top word."""
 
     @abstractmethod
     def frame_scores(self, powers: Singles) -> Singles:
         """For a stretch of a stream: (scored frames, the lexicon's columns), relative to the pause."""
 
     @abstractmethod
-    def judge_span(self, scores: Singles, powers: Singles) -> tuple[Floats, Floats]:
+    def judge_span(self, scores: Singles, powers: Singles, word: int) -> Judgement:
         """As `judge`, for one stretch of a stream, given both its frame scores and its powers."""
 
-    def judge_all(self, clips: Sequence[Clip]) -> tuple[Floats, Floats]:
+    def judge_all(self, clips: Sequence[Clip], words: Ints | None = None) -> Judgement:
         """As `judge`, a batch to a thread."""
-        batches = [clips[span] for span in spans(len(clips), self.batch)]
-        scores, no_word = zip(*ordered_map(self.judge, batches), strict=True)
-        return np.concatenate(scores), np.concatenate(no_word)
+
+        def judge(batch: slice) -> Judgement:
+            return self.judge(clips[batch], None if words is None else words[batch])
+
+        return Judgement.join(list(ordered_map(judge, spans(len(clips), self.batch))))
 
     def prepare(self) -> None:  # noqa: B027 (most scorers need nothing)
         """Fetch whatever scoring needs beyond the model file."""

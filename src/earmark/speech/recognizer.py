@@ -13,19 +13,24 @@ from numpy.typing import ArrayLike
 
 from earmark.archive import Format, replace_file
 from earmark.audio import files
-from earmark.audio.sound import RATE, Sound, check_extent
+from earmark.audio.sound import RATE, Sound
+from earmark.audio.stream import PowerStream
 from earmark.errors import EarmarkError
 from earmark.hmm.sequences import spans
-from earmark.parallel import Result, one_blas_thread, ordered_map
-from earmark.speech.calibration import USUAL_SENSITIVITY, Calibration, Evidence
+from earmark.parallel import Item, Result, one_blas_thread, ordered_map
+from earmark.speech import stored
+from earmark.speech.calibration import USUAL_SENSITIVITY, Calibration
 from earmark.speech.corpus import Take
 from earmark.speech.decoding.listener import Listener
 from earmark.speech.decoding.transcription import Transcriber, Transcript
-from earmark.speech.intervals import wilson_interval
+from earmark.speech.evidence import Evidence
+from earmark.speech.limits import MOST_MODEL_BYTES
+from earmark.speech.norms import Norms
 from earmark.speech.recipe import Clip, Recipe, Scorer
 from earmark.speech.recipes import make_recipe
+from earmark.speech.summaries import HeldOut, Review, TrainedOn
 
-MODEL_FORMAT = Format("earmark model", 1)
+MODEL_FORMAT = Format("earmark model", 2, MOST_MODEL_BYTES)
 _BATCH = 80  # files that are read and then scored in one call, at most
 
 
@@ -44,38 +49,6 @@ class Recognition:
     confidence: float | None
     scores: dict[str, float]
     strength: float | None = None
-
-
-@dataclass(frozen=True)
-class TrainedOn:
-    """`takes` has a count for each word. `speakers` is 0 if they were not known. `rate` is at most `RATE`."""
-
-    takes: list[int]
-    speakers: int
-    seconds: float
-    rate: float
-
-
-@dataclass(frozen=True)
-class HeldOut:
-    """Of `takes` that training set aside, how many a model that had not heard them got right, and also accepted."""
-
-    unit: str
-    takes: int
-    right: int
-    accepted: int
-
-    @property
-    def interval(self) -> tuple[float, float]:
-        return wilson_interval(self.right / self.takes, self.takes)
-
-
-@dataclass(frozen=True)
-class Review:
-    """Pairs of words that are easily confused, and takes to listen to again. It names files, so it is not saved."""
-
-    confusable: Sequence[tuple[str, str]] = ()
-    suspects: Sequence[tuple[Take, str]] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,8 +86,11 @@ class Recognizer:
     def recognize_files(self, paths: Sequence[str | PathLike[str] | Take]) -> Iterator[Recognition | EarmarkError]:
         """Recognise many files on all cores, in order. A bad file yields its error and does not stop the rest."""
 
+        def analyse(path: str | PathLike[str] | Take) -> Clip | None:
+            return self.analyse(path.read() if isinstance(path, Take) else files.read(path))
+
         def recognize(batch: slice) -> list[Recognition | EarmarkError]:
-            heard = [_from_file(self.analyse, path) for path in paths[batch]]
+            heard = [_or_error(analyse, path) for path in paths[batch]]
             answers = iter(self.answers([clip for clip in heard if not isinstance(clip, EarmarkError)]))
             return [clip if isinstance(clip, EarmarkError) else next(answers) for clip in heard]
 
@@ -125,22 +101,27 @@ class Recognizer:
         self, audio: str | PathLike[str] | ArrayLike, rate: float | None = None, grammar: str | None = None
     ) -> Transcript:
         """The string of words in a file or in samples, within a `grammar` if one is given."""
-        return self.transcriber(grammar).transcribe(as_sound(audio, rate))
+        with one_blas_thread:
+            if isinstance(audio, str | PathLike):
+                return self.transcriber(grammar).transcribe_file(audio)
+            sound = as_sound(audio, rate)
+            return self.transcriber(grammar).transcribe([sound.samples], sound.rate)
 
     def transcribe_files(
         self, paths: Sequence[str | PathLike[str]], grammar: str | None = None
     ) -> Iterator[Transcript | EarmarkError]:
         """As `recognize_files`."""
-        return ordered_map(partial(_from_file, self.transcriber(grammar).transcribe), paths)
+        return ordered_map(partial(_or_error, self.transcriber(grammar).transcribe_file), paths)
 
     def transcriber(self, grammar: str | None = None) -> Transcriber:
         self.scorer.prepare()
-        return Transcriber(self.words, self.scorer, grammar)
+        return Transcriber(self.words, self.scorer, self.trained_on.rate / 2, grammar)
 
     def listener(self, rate: float, grammar: str | None = None) -> Listener:
         """A new listener for one stream of samples at `rate` Hz."""
         self.scorer.prepare()
-        return Listener(self.words, self.scorer, self.calibration, self.threshold, rate, grammar)
+        front = PowerStream(self.scorer.bank, rate, self.trained_on.rate / 2)
+        return Listener(self.words, self.scorer, self.calibration, self.threshold, front, grammar)
 
     def analyse(self, sound: Sound) -> Clip | None:
         """A model that learned from telephone speech hears no more than a telephone would."""
@@ -150,7 +131,7 @@ class Recognizer:
     def answers(self, clips: Sequence[Clip | None]) -> list[Recognition]:
         """As `recognize`, for clips from `analyse`."""
         audible = [clip for clip in clips if clip is not None]
-        answers = self._answers(Evidence.of(self.scorer, audible, self.calibration.typical)) if audible else iter(())
+        answers = self._answers(Evidence.of(self.scorer, audible, self.calibration.norms)) if audible else iter(())
         return [Recognition(None, None, None, None, {}) if clip is None else next(answers) for clip in clips]
 
     def _answers(self, evidence: Evidence) -> Iterator[Recognition]:
@@ -177,12 +158,12 @@ class Recognizer:
             "held_out": self.held_out and asdict(self.held_out),
             "trained_on": asdict(self.trained_on),
         }
-        return MODEL_FORMAT.pack(header, self.scorer.arrays())
+        return MODEL_FORMAT.pack(header, self.scorer.arrays() | self.calibration.norms.arrays())
 
 
-def _from_file(use: Callable[[Sound], Result], path: str | PathLike[str] | Take) -> Result | EarmarkError:
+def _or_error(use: Callable[[Item], Result], item: Item) -> Result | EarmarkError:
     try:
-        return use(path.read() if isinstance(path, Take) else files.read(path))
+        return use(item)
     except EarmarkError as error:
         return error
 
@@ -217,21 +198,16 @@ def load(path: str | PathLike[str], encoder: str | PathLike[str] | None = None) 
     `encoder` is a folder with the weights that a model of the pretrained recipe needs.
     """
     with MODEL_FORMAT.open(Path(path)) as (header, arrays):
-        words, trained_on = tuple(header["words"]), header["trained_on"]
-        takes = [int(count) for count in trained_on["takes"]]
-        if not all(isinstance(word, str) for word in words) or not len(set(words)) == len(words) == len(takes) > 0:
-            raise ValueError("its list of words is wrong")
+        words = stored.words(header["words"])
         try:
             folder = {"encoder": encoder and str(encoder)} if "encoder" in header["options"] else {}
             recipe = make_recipe(header["recipe"], header["options"] | folder)
         except EarmarkError as error:
             raise EarmarkError(f"{path}: needs a newer earmark, or is damaged. {error}") from error
-        trained_on = TrainedOn(
-            takes, int(trained_on["speakers"]), float(trained_on["seconds"]), float(trained_on["rate"])
-        )
-        check_extent(str(path), 0, trained_on.rate)
-        calibration, estimate = Calibration.from_json(header["calibration"], len(words)), header["held_out"]
-        held_out = estimate and HeldOut(
-            str(estimate["unit"]), *(int(estimate[name]) for name in ("takes", "right", "accepted"))
-        )
-        return Recognizer(words, recipe, recipe.restore(arrays, len(words)), calibration, trained_on, held_out or None)
+        if header["version"] == 1:  # its only norms were the gains, and its header held them
+            arrays["norms/gains"] = np.array(header["calibration"]["typical"])
+        scorer = recipe.restore(arrays, len(words))
+        calibration = Calibration.from_json(header["calibration"], Norms.restore(arrays, scorer))
+        trained_on = TrainedOn.from_json(header["trained_on"], len(words))
+        held_out = HeldOut.from_json(header["held_out"]) if header["held_out"] else None
+        return Recognizer(words, recipe, scorer, calibration, trained_on, held_out)

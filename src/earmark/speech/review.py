@@ -7,9 +7,10 @@ import numpy as np
 from earmark.arrays import Floats, Ints
 from earmark.audio.endpoints import spoken_part
 from earmark.audio.faults import CLIPPED
-from earmark.speech.calibration import Evidence
 from earmark.speech.corpus import Take
+from earmark.speech.evidence import Evidence
 from earmark.speech.hearing import Heard
+from earmark.speech.norms import Norms
 from earmark.speech.recipe import Lesson, Scorer
 from earmark.speech.recipes.discrete import DiscreteRecipe
 from earmark.speech.recipes.discrete.front_end import from_powers
@@ -22,11 +23,11 @@ _SMALL_CORPUS = 400  # takes; in a larger one, a model's own takes weigh too lit
 _COMMON_FAULT = 0.3  # a fault in more takes than this is how the corpus was made
 
 
-def confusable_words(evidence: Evidence, held_out: Lesson, typical: Floats) -> list[tuple[str, str]]:
+def confusable_words(evidence: Evidence, held_out: Lesson, norms: Norms) -> list[tuple[str, str]]:
     """Pairs that often came close on held-out takes, closest first."""
     true = np.take_along_axis(evidence.scores, held_out.labels[:, None], 1)
     close = np.zeros((held_out.word_count,) * 2)
-    np.add.at(close, held_out.labels, (true - evidence.scores) / typical[0, held_out.labels, None] < _CLOSE)
+    np.add.at(close, held_out.labels, (true - evidence.scores) / norms.gains[0, held_out.labels, None] < _CLOSE)
     takes = np.bincount(held_out.labels, minlength=held_out.word_count)
     shares = np.triu((close + close.T) / np.maximum(takes[:, None] + takes, 1), 1)
     pairs = sorted(np.argwhere(shares > _OFTEN).tolist(), key=lambda pair: -shares[pair[0], pair[1]])
@@ -59,7 +60,7 @@ def _second_opinion(heard: Heard, scorer: Scorer) -> tuple[Floats, Ints]:
         )
     if len(lesson.clips) > _SMALL_CORPUS:
         judge = scorer if isinstance(scorer, DiscreteScorer) else DiscreteRecipe().train(lesson)
-        scores = judge.judge_all(lesson.clips)[0]
+        scores = judge.judge_all(lesson.clips).scores
     else:
         scores, several = (
             np.zeros((len(lesson.clips), lesson.word_count)),
@@ -67,6 +68,8 @@ def _second_opinion(heard: Heard, scorer: Scorer) -> tuple[Floats, Ints]:
         )
         for fold in range(3):
             if (unheard := several & (heard.take_numbers % 3 == fold)).any():
-                scores[unheard] = DiscreteRecipe().train(lesson.select(~unheard)).judge(lesson.select(unheard).clips)[0]
+                scores[unheard] = (
+                    DiscreteRecipe().train(lesson.select(~unheard)).judge(lesson.select(unheard).clips).scores
+                )
     leads = scores.max(axis=1) - np.take_along_axis(scores, lesson.labels[:, None], 1)[:, 0]
     return leads / [len(clip.frames) for clip in lesson.clips], scores.argmax(axis=1)

@@ -17,8 +17,8 @@ from earmark.progress import Progress
 from earmark.speech.corpus import Take
 from earmark.speech.discriminants import SharedGaussians
 from earmark.speech.lexicon import PAUSE, Lexicon, evidence_of
+from earmark.speech.limits import MOST_WORDS_IN_A_TRANSCRIPT
 
-MOST_WORDS = 150  # in one recording
 _ROUNDS = 20
 _FRAMES_PER_STATE, _FEWEST_STATES, _MOST_STATES = 4, 4, 12
 _SCALE = 0.2  # keeps the early alignments soft, so that they can still move
@@ -59,10 +59,10 @@ def _hear(vocabulary: dict[str, int], take: Take) -> _Utterance | EarmarkError:
         powers, words = spectrum.mel_powers(files.read(take.path).at_rate(), 30, 7600.0), take.word.split()
     except EarmarkError as error:
         return error
-    if len(words) > MOST_WORDS or len(powers) < _FEWEST_STATES * len(words):
-        return EarmarkError(
-            f"{take.path}: has {len(words)} words, which is over {MOST_WORDS} or too many for its length."
-        )
+    if len(words) > MOST_WORDS_IN_A_TRANSCRIPT:
+        return EarmarkError(f"{take.path}: has {len(words)} words, and the limit is {MOST_WORDS_IN_A_TRANSCRIPT}.")
+    if len(powers) < _FEWEST_STATES * len(words):
+        return EarmarkError(f"{take.path}: is too short for its {len(words)} words.")
     powers = powers / (powers.mean(axis=1).max() + np.float32(1e-20)) + np.float32(_FLOOR)
     levels, coefficients = 10 * np.log10(powers.mean(axis=1)), cepstra.mfcc(powers)
     depth = float(np.clip(-np.quantile(levels, 0.05), 10, _LOUD_DB))

@@ -1,7 +1,7 @@
 """New utterances cut from the takes: more takes of a word, strings of words, and things that are not words."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,7 +12,17 @@ from earmark.speech.lexicon import OTHER, PAUSE
 
 UNLABELLED = -1  # in place of a column, where only the whole utterance's verdict is known
 _RECORDED = 0.4  # the share of non-words that come from the user's other speech, if there is any
-_NOISE, _BACKWARDS, _OTHER_VOWEL, _JUMBLE, _OTHER_HALF = 0.1, 0.25, 0.65, 0.75, 0.93  # running shares of the rest
+# Running shares of the rest:
+_NOISE, _BACKWARDS, _OTHER_VOWEL, _MOVED_FORMANTS, _JUMBLE, _OTHER_END, _OTHER_HALF = (
+    0.08,
+    0.2,
+    0.42,
+    0.52,
+    0.6,
+    0.8,
+    0.95,
+)
+_REVOICED = 0.4  # the share of crossed takes
 _FADE = np.array([0.15, 0.5, 0.85], np.float32)[:, None]
 
 
@@ -30,8 +40,10 @@ class Splicer:
         return word, pick(self.takes[word], rng)
 
     def crossed(self, take: Aligned, word: int, rng: np.random.Generator) -> Aligned:
-        """The start of one take and the end of another, so that a splice is no sign of a non-word."""
+        """Two takes of a word made into one, as non-words are, so that the seams are no sign of a non-word."""
         other, cut = pick(self.takes[word], rng), int(rng.integers(take.start, take.stop))
+        if rng.random() < _REVOICED:
+            return self._revoiced(take, other, rng)
         if not len(matches := np.flatnonzero(other.columns == take.columns[cut])):
             return take
         resume = int(matches[len(matches) // 2])
@@ -59,8 +71,12 @@ class Splicer:
             return Aligned(take.powers[::-1].copy(), columns, frames - take.stop, frames - take.start)
         if kind < _OTHER_VOWEL:
             return self._other_vowel(take, rng)
+        if kind < _MOVED_FORMANTS:
+            return self._moved_formants(take, rng)
         if kind < _JUMBLE:
             return _whole(_spliced([self._piece(rng) for _ in range(rng.integers(2, 8))]), OTHER)
+        if kind < _OTHER_END:
+            return self._other_end(take, word, rng)
         # Half of the word, with the other half taken from elsewhere or missing.
         length, powers = take.stop - take.start, self._levelled(take)
         cut = take.start + max(int(length * rng.uniform(0.35, 0.65)), 1)
@@ -68,15 +84,47 @@ class Splicer:
         head, tail = powers[take.start : cut], powers[cut - 1 : take.stop]
         return _whole(_spliced([head, *filler] if rng.random() < 0.5 else [*filler, tail]), UNLABELLED)
 
+    def _other_end(self, take: Aligned, word: int, rng: np.random.Generator) -> Aligned:
+        """Most of the word, with the start or the end of another in place of its own."""
+        other_word, donor = self.any_take(rng)
+        own, other = self._levelled(take)[take.start : take.stop], self._levelled(donor)[donor.start : donor.stop]
+        other = other[::-1] if other_word == word or rng.random() < 0.3 else other
+        kept, added = 1 + int(len(own) * rng.uniform(0.6, 0.8)), 1 + int(len(other) * rng.uniform(0.35, 0.6))
+        pieces = [own[:kept], other[-added:]] if rng.random() < 0.5 else [other[:added], own[-kept:]]
+        return _whole(_spliced(pieces), UNLABELLED)
+
     def _other_vowel(self, take: Aligned, rng: np.random.Generator) -> Aligned:
-        """The take with its own rhythm and voice, but for a stretch the spectral shape of another word's sounds."""
         length, donor = take.stop - take.start, self.any_take(rng)[1]
-        powers, times = take.powers.copy(), np.arange(length) / length
-        source = donor.powers[donor.stop - 1 - (times * (donor.stop - donor.start)).astype(np.int64)]
+        backwards = donor.powers[donor.stop - 1 - np.arange(length) * (donor.stop - donor.start) // length]
+        return _unlabelled(self._reshaped(take, backwards, rng))
+
+    def _moved_formants(self, take: Aligned, rng: np.random.Generator) -> Aligned:
+        """Some go up and some down, which no other voice would do: a vowel that the vocabulary may lack."""
+        bands = take.powers.shape[1]
+        shifts = (
+            rng.choice([-1, 1]) * rng.uniform(0.07, 0.16) * np.sin(np.linspace(0, rng.uniform(2, 4) * np.pi, bands))
+        )
+        sources = np.rint(np.arange(bands) + bands * shifts).astype(np.int64).clip(0, bands - 1)
+        return _unlabelled(
+            self._reshaped(take, (take.powers[take.start : take.stop] @ self.distorter.blur)[:, sources], rng)
+        )
+
+    def _revoiced(self, take: Aligned, other: Aligned, rng: np.random.Generator) -> Aligned:
+        """With the sounds of another take, state by state."""
+        own, theirs = take.columns[take.start : take.stop], other.columns[other.start : other.stop]
+        (start, stop), (first, last) = (
+            (np.searchsorted(c, own), np.searchsorted(c, own, "right")) for c in (own, theirs)
+        )
+        frames = first + (np.arange(len(own)) - start) * (last - first) // np.maximum(stop - start, 1)
+        return self._reshaped(take, other.powers[other.start + frames.clip(0, len(theirs) - 1)], rng)
+
+    def _reshaped(self, take: Aligned, source: Singles, rng: np.random.Generator) -> Aligned:
+        """The take with its own rhythm and voice, but for a stretch the spectral shape of `source`."""
+        powers, times = take.powers.copy(), np.arange(len(source)) / len(source)
         change = self._shapes(source) - self._shapes(powers[take.start : take.stop])
         reach = np.clip((rng.uniform(0.3, 0.7) - abs(times - rng.uniform(0.2, 0.8))) * 10, 0, 1)
         powers[take.start : take.stop] *= np.exp(reach[:, None] * change.clip(-6, 6))
-        return Aligned(powers, np.where(take.columns == PAUSE, PAUSE, UNLABELLED), take.start, take.stop)
+        return replace(take, powers=powers)
 
     def _shapes(self, powers: Singles) -> Singles:
         """Log spectra, without their harmonics or their level."""
@@ -99,6 +147,10 @@ def rejoined(takes: list[Aligned]) -> Aligned:
     """Words that were cut from one recording, as they were spoken."""
     powers, columns = np.concatenate([take.powers for take in takes]), np.concatenate([take.columns for take in takes])
     return Aligned(powers, columns, takes[0].start, len(columns) - len(takes[-1].columns) + takes[-1].stop)
+
+
+def _unlabelled(take: Aligned) -> Aligned:
+    return replace(take, columns=np.where(take.columns == PAUSE, PAUSE, UNLABELLED))
 
 
 def _whole(powers: Singles, columns: Ints | int) -> Aligned:

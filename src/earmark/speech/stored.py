@@ -1,4 +1,4 @@
-"""Checks on the arrays of a model file, which may come from a stranger."""
+"""Checks on the parts of a model file, which may come from a stranger."""
 
 from collections.abc import Mapping
 
@@ -6,6 +6,18 @@ import numpy as np
 
 from earmark.arrays import Array, Ints, Singles
 from earmark.hmm.probabilities import checked_array
+from earmark.speech.corpus.takes import is_readable
+from earmark.speech.limits import MOST_WORDS
+
+
+def words(given: object) -> tuple[str, ...]:
+    if (
+        not isinstance(given, list)
+        or not 0 < len(set(given)) == len(given) <= MOST_WORDS
+        or not all(map(is_readable, given))
+    ):
+        raise ValueError("its list of words is wrong")
+    return tuple(given)
 
 
 def numbers(arrays: Mapping[str, Array], name: str, shape: tuple[int | None, ...], largest: float = 1e6) -> Singles:

@@ -8,15 +8,18 @@ import numpy as np
 
 from earmark.parallel import one_blas_thread
 from earmark.progress import Progress, quietly
-from earmark.speech.calibration import Calibration, Evidence, typical_evidence
+from earmark.speech.calibration import Calibration
 from earmark.speech.corpus import Corpus
+from earmark.speech.evidence import Evidence
 from earmark.speech.folds import HoldOut, hold_out
 from earmark.speech.hearing import Heard, hear
 from earmark.speech.interference import noisy_clips
+from earmark.speech.norms import Norms
 from earmark.speech.recipe import Lesson, Recipe
 from earmark.speech.recipes import make_recipe
-from earmark.speech.recognizer import HeldOut, Recognizer, Review, TrainedOn
+from earmark.speech.recognizer import Recognizer
 from earmark.speech.review import confusable_words, suspect_takes
+from earmark.speech.summaries import HeldOut, Review, TrainedOn
 
 _NOISE_DB = [12.0, 3.0]  # errors are rare on clean takes, and confidence has to be learned from some
 _NOISY_TAKES, _NOISY_WEIGHT = 40, 0.3
@@ -61,22 +64,22 @@ def learn(course: Course, recipe: Recipe, progress: Progress = quietly) -> Recog
     lesson, held_out = course.lesson, course.held_out
     scorer, trial = recipe.fit(lesson, held_out.mask, progress)
     progress("Calibrating", 0, 1)
-    typical = typical_evidence(scorer, lesson)
+    norms = Norms.of(scorer, lesson)
     if not held_out.mask.any():
-        calibration = Calibration.fit(typical, recipe.strictness, None, [])
+        calibration = Calibration.fit(norms, recipe.strictness, None, [])
         return Recognizer(lesson.words, recipe, scorer, calibration, course.trained_on)
 
-    tested, trial_typical = lesson.select(held_out.mask), typical_evidence(trial, lesson.select(~held_out.mask))
-    clean = Evidence.of(trial, tested.clips, trial_typical)
+    tested, trial_norms = lesson.select(held_out.mask), Norms.of(trial, lesson.select(~held_out.mask))
+    clean = Evidence.of(trial, tested.clips, trial_norms)
     right = clean.best == tested.labels
     tests = [(clean, right, 1.0)]
     if course.noisy.clips:
-        noisy = Evidence.of(trial, course.noisy.clips, trial_typical)
+        noisy = Evidence.of(trial, course.noisy.clips, trial_norms)
         tests.append((noisy, noisy.best == course.noisy.labels, _NOISY_WEIGHT))
-    calibration = Calibration.fit(typical, recipe.strictness, clean, tests)
+    calibration = Calibration.fit(norms, recipe.strictness, clean, tests)
     accepted = right & (clean.strength >= calibration.threshold)
     estimate = HeldOut(held_out.unit, len(tested.clips), int(right.sum()), int(accepted.sum()))
-    review = Review(confusable_words(clean, tested, trial_typical), [])
+    review = Review(confusable_words(clean, tested, trial_norms), [])
     return Recognizer(lesson.words, recipe, scorer, calibration, course.trained_on, estimate, review)
 
 

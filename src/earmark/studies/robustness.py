@@ -9,11 +9,12 @@ import numpy as np
 from earmark.arrays import Bools, Floats, Ints
 from earmark.errors import EarmarkError
 from earmark.progress import Progress, quietly, tracked_jobs
-from earmark.speech.calibration import Calibration, typical_evidence
+from earmark.speech.calibration import Calibration
 from earmark.speech.corpus import Corpus, word_key
 from earmark.speech.folds import up_to_three_folds
 from earmark.speech.hearing import Heard, hear
 from earmark.speech.interference import noisy_clips
+from earmark.speech.norms import Norms
 from earmark.speech.recipe import Clip, Scorer
 from earmark.speech.recipes.discrete import DiscreteRecipe
 from earmark.speech.recognizer import Recognizer
@@ -107,10 +108,10 @@ def robustness(
 
     def measure(recipe: DiscreteRecipe) -> Setting:
         scorer = recipe.train(lesson)
-        scores = scorer.judge(testing.lesson().clips)[0]
+        scores = scorer.judge(testing.lesson().clips).scores
         second, best = np.sort(scores)[:, -2:].T
         true, right = scores[np.arange(len(labels)), labels], scores.argmax(axis=1) == labels
-        calibration = Calibration.fit(typical_evidence(scorer, lesson), recipe.strictness, None, [])
+        calibration = Calibration.fit(Norms.of(scorer, lesson), recipe.strictness, None, [])
         storage = len(Recognizer(lesson.words, recipe, scorer, calibration, trained_on(training)).to_bytes())
         margins = best - second, true - np.where(right, second, best)
         return Setting(
@@ -126,7 +127,7 @@ def _top(scorer: Scorer, clips: Sequence[Clip | None]) -> Ints:
     """Each clip's best word, or -1 where noise has drowned it."""
     top = np.full(len(clips), -1)
     if audible := [clip for clip in clips if clip is not None]:
-        top[[clip is not None for clip in clips]] = scorer.judge(audible)[0].argmax(axis=1)
+        top[[clip is not None for clip in clips]] = scorer.judge(audible).words
     return top
 
 

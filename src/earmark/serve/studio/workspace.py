@@ -17,6 +17,7 @@ from earmark.speech.corpus import NOISE, OTHER, Take, word_key
 from earmark.speech.corpus.folders import survey
 from earmark.speech.corpus.writing import add_take, checked_name, move_take, remove_if_empty
 from earmark.speech.limits import MOST_WORDS
+from earmark.text import from_system, to_system
 
 
 class Gone(EarmarkError):
@@ -114,8 +115,8 @@ class Workspace:
         """Put a take in the trash, and return what `restore` needs."""
         with self._changing:
             take, bin = self._whole_file(id), self._new_bin()
-            (bin / take.word).mkdir()
-            take.path.rename(bin / take.word / self._own_name(take))
+            (folder := bin / to_system(take.word)).mkdir()
+            take.path.rename(folder / self._own_name(take))
             self._after_leaving(take)
             return bin.name
 
@@ -123,7 +124,8 @@ class Workspace:
         with self._changing:
             if not ticket.isalnum() or not (paths := list(self.own.glob(f"trash/{ticket}/*/*"))):
                 raise Gone("That take is no longer in the trash.")
-            take = Take(move_take(self.folder, paths[0], paths[0].parent.name, paths[0].name), paths[0].parent.name)
+            word = from_system(paths[0].parent.name)
+            take = Take(move_take(self.folder, paths[0], word, paths[0].name), word)
             remove_if_empty(self.own, paths[0].parent)
             return take
 

@@ -11,6 +11,7 @@ from earmark.audio.files import is_audio
 from earmark.errors import EarmarkError
 from earmark.speech.corpus.labels import labels_beside, read_labelled
 from earmark.speech.corpus.takes import NOISE, OTHER, Take, word_key
+from earmark.text import from_system
 
 _log = logging.getLogger("earmark")
 _SPEAKER_AND_TAKE = re.compile(r"(.+?)(?:_nohash)?_\d+")
@@ -51,7 +52,7 @@ def survey(folder: Path) -> Survey:
         found.problems = [f"{path}: has no labels, though the recordings beside it do." for path in loose]
     else:
         advice = "does not say its word. Name it WORD_anything, or put it in a folder named after the word."
-        found.takes = [Take(path, path.stem.partition("_")[0]) for path in loose if "_" in path.stem]
+        found.takes = [Take(path, from_system(path.stem).partition("_")[0]) for path in loose if "_" in path.stem]
         found.problems = [f"{path}: {advice}" for path in loose if "_" not in path.stem]
         found.empty = [] if loose else found.empty  # beside a flat corpus, they are not words
     extras = [path for path in sorted(folder.iterdir()) if path.name.lower() in (NOISE, OTHER) and path.is_dir()]
@@ -76,7 +77,9 @@ def _entries(folder: Path) -> tuple[list[Path], list[Path]]:
 
 
 def _in_word_folders(by_word: dict[Path, list[Path]]) -> list[Take]:
-    takes = [Take(path, folder.name, _speaker(path)) for folder, paths in by_word.items() for path in paths]
+    takes = [
+        Take(path, from_system(folder.name), _speaker(path)) for folder, paths in by_word.items() for path in paths
+    ]
     # `lights_1.wav` and `20270102_1031.wav` fit the pattern too, but a real speaker says more than one word.
     words_said = Counter(speaker for speaker, _ in {(take.speaker, word_key(take.word)) for take in takes} if speaker)
     if len(by_word) > 1 and max(words_said.values(), default=0) < 2:

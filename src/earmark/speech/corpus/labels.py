@@ -27,6 +27,8 @@ def read_labelled(recording: Path, path: Path) -> list[Take]:
     )
     if not labels:
         raise EarmarkError(f"{path}: has no labels with text.")
+    if not all(0 <= start < stop < 1e9 for start, stop, _ in labels):
+        raise EarmarkError(f"{path}: has a label whose times are wrong.")
     stops, starts = [0.0] + [stop for _, stop, _ in labels], [start for start, _, _ in labels[1:]] + [float("inf")]
     return [
         Take(recording, word, span=(min(start, max(start - _MARGIN, before)), max(stop, min(stop + _MARGIN, after))))
@@ -65,6 +67,4 @@ def _praat(path: Path) -> list[Label]:
         raise EarmarkError(f"{path}: is damaged, or not a TextGrid.") from error
     if len(labels) != 1:
         raise EarmarkError(f"{path}: has {len(labels)} interval tiers. Name the one with the words 'words'.")
-    if not all(0 <= start < stop < 1e9 for start, stop, _ in labels[0]):
-        raise EarmarkError(f"{path}: has an interval whose times are wrong.")
     return labels[0]

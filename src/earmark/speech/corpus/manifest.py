@@ -10,7 +10,7 @@ from pathlib import Path
 from earmark.audio.files import is_audio
 from earmark.errors import EarmarkError
 from earmark.speech.corpus.takes import NOISE, OTHER, Take
-from earmark.text import read_text
+from earmark.text import read_text, to_system
 
 _COLUMNS = ["path", "word", "speaker"]
 _PUNCTUATION = re.compile(r"[,;!?，。、！？]|\.(?!\S)")
@@ -74,8 +74,9 @@ def _rows(manifest: Path, text: str, separator: str) -> Rows:
 
 def _located(folder: Path, written: str) -> Path:
     """The file meant by a path that may have been written on another system."""
-    if os.path.exists(exact := folder / written):  # noqa: PTH110 (Path.exists raises on a name that is too long)
+    if os.path.exists(exact := folder / to_system(written)):  # noqa: PTH110 (Path.exists raises on a name that is too long)
         return exact
     portable = os.path.expanduser(written.replace("\\", "/"))  # noqa: PTH111 (Path's raises on an unknown user)
-    spellings = [folder / unicodedata.normalize(form, portable) for form in ("NFC", "NFD")]
-    return next(filter(os.path.exists, spellings), exact)
+    spellings = [unicodedata.normalize(form, portable) for form in ("NFC", "NFD")]
+    paths = (folder / name for spelling in spellings for name in (to_system(spelling), spelling))
+    return next(filter(os.path.exists, paths), exact)

@@ -45,6 +45,12 @@ def word_key(word: str) -> str:
     return key.rstrip(".。") or key
 
 
+@lru_cache(maxsize=4096)
+def is_readable(word: str) -> bool:
+    return bool(word.strip()) and not any(unicodedata.category(letter) in ("Cc", "Cs") for letter in word)
+
+
+@lru_cache(maxsize=4096)
 def _tidy(word: str) -> str:
     return unicodedata.normalize("NFC", " ".join(word.split()))
 
@@ -63,7 +69,7 @@ def unified(takes: Iterable[Take]) -> list[Take]:
             word=" ".join(spellings[word_key(word)] for word in take.spellings()),
             speaker=take.speaker and word_key(take.speaker),
         )
-        if not take.word or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in take.word):
+        if not is_readable(take.word):
             problems.append(f"{take}: its word, {take.word!r}, is blank or is not readable text.")
         elif (first := by_path.setdefault((take.path, take.span), take)).word != take.word:
             problems.append(f"{take}: is listed both as '{first.word}' and as '{take.word}'.")

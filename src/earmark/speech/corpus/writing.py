@@ -13,6 +13,7 @@ from earmark.audio.sound import Sound
 from earmark.errors import EarmarkError
 from earmark.speech.corpus.folders import is_flat, is_stray
 from earmark.speech.corpus.takes import NOISE, OTHER, word_key
+from earmark.text import from_system, to_system
 
 _FORBIDDEN = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f-\x9f\ud800-\udfff]|\.$|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)', re.I)
 _LONGEST_NAME = 120  # bytes, so that a word and a speaker fit in one file's name
@@ -20,7 +21,7 @@ _LONGEST_NAME = 120  # bytes, so that a word and a speaker fit in one file's nam
 
 def checked_name(name: str) -> str:
     """A word or speaker as a name that every system can store, so that the corpus can be shared."""
-    tidy = unicodedata.normalize("NFC", " ".join(name.split()))
+    tidy = unicodedata.normalize("NFC", " ".join(from_system(name).split()))
     is_unfit = not tidy or _FORBIDDEN.search(tidy) or is_stray(tidy) or len(tidy.encode()) > _LONGEST_NAME
     if is_unfit and tidy not in (NOISE, OTHER):
         raise EarmarkError(
@@ -32,7 +33,7 @@ def checked_name(name: str) -> str:
 
 def add_take(corpus: Path, word: str, speaker: str, sound: Sound) -> Path:
     """Write WORD/SPEAKER_N.wav, with the first N that is free."""
-    with _free_place(corpus, word, f"{checked_name(speaker)}_1.wav") as (path, draft):
+    with _free_place(corpus, word, f"{to_system(checked_name(speaker))}_1.wav") as (path, draft):
         write_through(draft, as_wav(sound))
         return draft.replace(path)
 
@@ -77,10 +78,14 @@ def _place(corpus: Path, word: str, name: str) -> Path:
     if word not in (NOISE, OTHER) and is_flat(corpus):
         if "_" in word:
             raise EarmarkError(f"{corpus}: its files are named WORD_anything, so a word cannot hold a _.")
-        return corpus / f"{checked_name(word)}_{name}"
+        return corpus / f"{to_system(checked_name(word))}_{name}"
     folders = (entry for entry in corpus.iterdir() if word in (NOISE, OTHER) or not is_stray(entry.name))
-    same = (entry for entry in folders if word_key(entry.name) == word_key(word) and entry.is_dir())
-    return (next(same, None) or corpus / checked_name(word)) / name
+    same = (
+        entry
+        for entry in folders
+        if word_key(from_system(entry.name)) == word_key(from_system(word)) and entry.is_dir()
+    )
+    return (next(same, None) or corpus / to_system(checked_name(word))) / name
 
 
 def _claim(draft: Path) -> bool:

@@ -9,7 +9,7 @@ from earmark.errors import EarmarkError
 from earmark.speech.corpus import word_key
 
 MOST_CHARACTERS, MOST_SLOTS, _DEEPEST = 100_000, 2000, 50
-_TOKEN = re.compile(r'"[^"]*"|[()\[\]|?*+=]|[^\s()\[\]|?*+="]+|"')
+_TOKEN = re.compile(r'"[^"]*"|(?:[?*+]\s*)+|[()\[\]|=]|[^\s()\[\]|?*+="]+|"')
 _DIGITS = {"zero", "oh", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"}
 _CLOSERS = {"(": ")", "[": "]"}
 
@@ -41,7 +41,7 @@ class Grammar:
         if len(text) > MOST_CHARACTERS:
             raise EarmarkError(f"The grammar is longer than {MOST_CHARACTERS:,} characters.")
         lines = [line for raw in text.splitlines() if not raw.lstrip().startswith("#") for line in raw.split(";")]
-        lines_of_tokens = [tokens for line in lines if (tokens := _TOKEN.findall(line))]
+        lines_of_tokens = [tokens for line in lines if (tokens := _tokens(line))]
         parser = _Parser(vocabulary, {tokens[0]: tokens[2:] for tokens in lines_of_tokens if tokens[1:2] == ["="]})
         whole = _Part()
         for tokens in lines_of_tokens:
@@ -82,7 +82,7 @@ class _Parser:
         part = _Part(optional=True)
         while True:
             item = self._item(tokens, depth)
-            while tokens and tokens[-1] in ("?", "*", "+"):
+            if tokens and tokens[-1] in ("?", "*", "+"):
                 if (mark := tokens.pop()) != "?":
                     self._link(item, item)
                 item |= _Part(optional=mark != "+")
@@ -130,6 +130,14 @@ class _Parser:
                 del tokens[-length:]
                 return [self._numbers[key]]
         raise EarmarkError(f"The grammar has {tokens[-1]!r}, but the model's words are: {', '.join(self._vocabulary)}.")
+
+
+def _tokens(line: str) -> list[str]:
+    """A run of repeat marks becomes the one mark that means the same."""
+    tokens = _TOKEN.findall(line)
+    return [
+        (token[0] if len(set("".join(token.split()))) == 1 else "*") if token[0] in "?*+" else token for token in tokens
+    ]
 
 
 def _is_digit(key: str) -> bool:

@@ -1,10 +1,11 @@
 """A grammar as one hidden Markov chain."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from earmark.arrays import Array, Bools, Ints
+from earmark.arrays import Array, Bools, Floats, Ints
 from earmark.errors import EarmarkError
 from earmark.hmm import trellis
 from earmark.hmm.chain import Chain
@@ -13,6 +14,7 @@ from earmark.speech.decoding.grammar import Grammar
 from earmark.speech.lexicon import PAUSE, Lexicon, evidence_of
 
 MOST_STATES = 8000
+_HINDSIGHT = 400  # frames
 REST = 0  # the state before a sentence, and in a stream between sentences
 _PAUSE_COST = 0.02  # a frame, inside a sentence in a stream, so that one left unfinished is given up
 
@@ -61,11 +63,23 @@ class Graph:
         slots = np.concatenate([[-1], np.repeat(np.arange(len(sizes)), sizes)])
         return Graph(grammar, Chain(start, moves, may_end), columns, slots, np.isin(np.arange(count), firsts))
 
-    def best_path(self, scores: Array) -> Ints:
+    def best_path(self, scores: Array, ends: Floats | None = None) -> Ints:
         path = np.empty(len(scores), np.int64)
         evidence = evidence_of(scores, self.columns, linear=False)
-        trellis.best_paths(self.chain, evidence, np.array([0, len(scores)]), np.empty(1), path)
+        trellis.best_paths(self.chain, evidence, np.array([0, len(scores)]), np.empty(1), path, ends)
         return path
+
+    def long_path(self, pieces: Iterable[Array]) -> Ints:
+        """As `best_path`, for scores in long pieces. A piece's path is settled by the start of the next."""
+        ends, settled = self.chain.ends.copy(), list[Ints]()
+        waiting = next(pieces := iter(pieces))
+        ends[1, : len(self.columns)] = 0
+        for piece in pieces:
+            path = self.best_path(np.concatenate([waiting, piece[:_HINDSIGHT]]), ends)
+            settled.append(path[: len(waiting)])
+            waiting, ends[0] = piece, np.where(np.arange(ends.shape[1]) == path[len(waiting)], 0, -np.inf)
+        ends[1] = self.chain.ends[1]
+        return np.concatenate([*settled, self.best_path(waiting, ends)])
 
     def words_on(self, path: Ints) -> list[Found]:
         starts = np.flatnonzero(self.entries[path] & (np.diff(path, prepend=-1) != 0))

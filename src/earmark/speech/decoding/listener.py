@@ -12,12 +12,13 @@ from earmark.audio.spectrum import FRAME_SECONDS
 from earmark.audio.stream import PowerStream
 from earmark.errors import EarmarkError
 from earmark.parallel import one_blas_thread
-from earmark.speech.calibration import Calibration, Evidence
+from earmark.speech.calibration import Calibration
 from earmark.speech.decoding.frames import ScoreStream, seconds_at
 from earmark.speech.decoding.grammar import Grammar
 from earmark.speech.decoding.graph import REST, Found, Graph
+from earmark.speech.evidence import Evidence
 from earmark.speech.lexicon import OTHER, PAUSE
-from earmark.speech.recipe import Scorer
+from earmark.speech.recipe import Judgement, Scorer
 
 _WORD_COST = 1.0
 _LENIENCY = 0.03  # talk is already marked down by the talk before it
@@ -50,19 +51,13 @@ class Listener:
         scorer: Scorer,
         calibration: Calibration,
         threshold: float,
-        rate: float,
+        front: PowerStream,
         grammar: str | None,
     ) -> None:
-        self._words, self._scorer, self._calibration, self._threshold, self._rate = (
-            words,
-            scorer,
-            calibration,
-            threshold,
-            rate,
-        )
+        self._words, self._scorer, self._calibration, self._threshold = words, scorer, calibration, threshold
         allowed = Grammar.of_any(len(words), repeated=False) if grammar is None else Grammar.parse(grammar, words)
         self._graph, self._stride = Graph.of(allowed, scorer.lexicon, _WORD_COST, endless=True), scorer.pace.stride
-        self._front, self._scoring = PowerStream(scorer.bank, rate), ScoreStream(scorer)
+        self._front, self._scoring = front, ScoreStream(scorer)
         self._scores, self._powers = (
             np.empty((0, scorer.lexicon.width), np.float32),
             np.empty((0, len(scorer.bank.centres_hz)), np.float32),
@@ -70,7 +65,7 @@ class Listener:
         # In scored frames: where the kept scores start in the stream and, within them, where the undecided ones
         # start, where the last event ended, and how far decisions have looked.
         self._origin = self._open = self._last_event = self._seen = 0
-        self._samples, self._is_finished, self._is_in_sentence = 0, False, False
+        self._is_finished = self._is_in_sentence = False
 
     def push(self, samples: ArrayLike) -> list[Event]:
         """`samples` is (frames,) or (frames, channels), as floats or as integers that use their type's range."""
@@ -79,9 +74,7 @@ class Listener:
         given, events = np.atleast_1d(samples), []
         with one_blas_thread:
             for start in range(0, len(given), _PIECE):
-                powers = self._front.push(piece := given[start : start + _PIECE])
-                self._samples += len(piece)
-                events += self._advance(powers, last=False)
+                events += self._advance(self._front.push(given[start : start + _PIECE]), last=False)
         return events
 
     def events(self, blocks: Iterable[ArrayLike]) -> Iterator[Event]:
@@ -145,25 +138,18 @@ class Listener:
         ]
         stops = [*(each.stop for each in sentence[:-1]), min(sentence[-1].stop + self._frames(_SETTLE), self._seen)]
         judged = [
-            self._scorer.judge_span(self._scores[a:b], self._powers[a * self._stride : b * self._stride])
-            for a, b in zip(starts, stops, strict=True)
+            self._scorer.judge_span(self._scores[a:b], self._powers[a * self._stride : b * self._stride], each.word)
+            for a, b, each in zip(starts, stops, sentence, strict=True)
         ]
-        scores, no_word = (np.concatenate(side) for side in zip(*judged, strict=True))
         contrast = contrast_of(self._powers[starts[0] * self._stride : stops[-1] * self._stride])
-        evidence = Evidence.about(
-            scores,
-            no_word,
-            self._calibration.typical,
-            np.array([each.word for each in sentence]),
-            [contrast] * len(sentence),
-        )
+        evidence = Evidence.about(Judgement.join(judged), self._calibration.norms, [contrast] * len(sentence))
         # Words that are run together are weaker one by one, and a whole sentence is seldom an accident.
         strength = float(evidence.strength.sum() / np.sqrt(len(sentence)))
         if strength < self._threshold - _LENIENCY or evidence.strength.min() < 0 < self._threshold:
             return []
         self._last_event, words = sentence[-1].stop, tuple(self._words[each.word] for each in sentence)
         start, end = (
-            seconds_at(self._origin + at, self._stride, self._samples / self._rate)
+            seconds_at(self._origin + at, self._stride, self._front.seconds)
             for at in (sentence[0].start, sentence[-1].stop)
         )
         confidence = float(self._calibration.confidence(evidence).prod())

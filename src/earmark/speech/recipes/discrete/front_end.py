@@ -21,7 +21,7 @@ def analyse(sound: Sound) -> Clip | None:
     powers = BANK.powers(sound.at_rate())
     with taking_turns:
         clip = spoken_clip(powers)
-    return clip and Clip(clip.frames, clip.start, sound.rate)
+    return clip and Clip(clip.frames, clip.start, sound.rate, len(clip.frames))
 
 
 def spoken_clip(powers: Singles) -> Clip | None:

@@ -12,7 +12,7 @@ from earmark.hmm.probabilities import checked_rows
 from earmark.hmm.sequences import Sequences
 from earmark.speech import stored
 from earmark.speech.lexicon import OTHER, PAUSE, Lexicon
-from earmark.speech.recipe import Clip, Pace, Scorer
+from earmark.speech.recipe import Clip, Judgement, Pace, Scorer
 from earmark.speech.recipes.discrete.codebook import Codebook
 from earmark.speech.recipes.discrete.front_end import BANK, FEATURES, at_least, spoken_clip
 from earmark.speech.recipes.discrete.word import WordModel
@@ -65,19 +65,22 @@ class DiscreteScorer(Scorer):
             scores[levels < _ABOVE_BACKGROUND * np.sort(levels[live])[len(live) // 20], OTHER + 1 :] = _IN_A_PAUSE
         return scores
 
-    def judge_span(self, scores: Singles, powers: Singles) -> tuple[Floats, Floats]:
-        clip = spoken_clip(powers)
-        return self.judge([clip]) if clip else (np.zeros((1, len(self.words))), np.zeros(1))
+    def judge_span(self, scores: Singles, powers: Singles, word: int) -> Judgement:
+        if clip := spoken_clip(powers):
+            return self.judge([clip], np.array([word]))
+        return Judgement(np.zeros((1, len(self.words))), np.zeros(1), np.array([word]), np.ones(1, np.int64))
 
-    def judge(self, clips: Sequence[Clip]) -> tuple[Floats, Floats]:
+    def judge(self, clips: Sequence[Clip], words: Ints | None = None) -> Judgement:
         """Forward log-likelihoods. Under several codebooks, each is relative to its own codebook's background."""
         frames = at_least(clips, self._most_states)
         symbols = {book: replace(frames, frames=book.symbols(frames.frames[:])) for book in self.codebooks}
         backgrounds = {book: background_scores(book, own) for book, own in symbols.items()}
         scores = np.stack([word.scores(symbols[word.codebook]) for word in self.words], axis=1)
-        if len(symbols) == 1:
-            return scores, backgrounds[self.codebooks[0]]
-        return scores - np.stack([backgrounds[word.codebook] for word in self.words], axis=1), np.zeros(len(clips))
+        no_word = backgrounds[self.codebooks[0]] * (len(symbols) == 1)
+        if len(symbols) > 1:
+            scores -= np.stack([backgrounds[word.codebook] for word in self.words], axis=1)
+        lengths = np.array([len(clip.frames) for clip in clips])
+        return Judgement(scores, no_word, scores.argmax(axis=1) if words is None else words, lengths)
 
     def align(self, clip: Clip, word: int) -> Ints:
         frames, model = at_least([clip], self._most_states), self.words[word]
