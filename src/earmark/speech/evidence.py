@@ -10,12 +10,12 @@ from earmark.speech.norms import Norms
 from earmark.speech.recipe import Clip, Judgement, Scorer
 
 _IN_NOISE = (13, 29), (0.47, 1)  # decibels of contrast, and the share of the evidence that is left
-_MATCH_IN_NOISE = (13, 29), (0.85, 1)
+_MATCH_IN_NOISE = (13, 29), (0.8, 1)
 _LEAD_SHARE, _ENOUGH = 0.35, 1.1  # a long or loud word must not make up in fit what it lacks in lead
-_MATCH_SHARE, _MATCH_SLOPE = 0.6, 2.2  # the slope brings a match to the scale of the others
+_MATCH_SHARE, _MATCH_SLOPE = 0.7, 2.2  # the slope brings a match to the scale of the others
 _HURRY, _SHORTEST = 0.5, 0.6  # a hurried word gathers less evidence: the power of its length that is asked for
 _USUAL_LENGTHS, _POSSIBLE_LENGTHS = (0.7, 1.5), (0.35, 3.0)  # as shares of the word's own
-_BEYOND_DOUBT = 0.9
+_BEYOND_DOUBT, _SECOND_CHANCE = 0.8, 0.08  # a second hearing gives non-words a second chance too, so it pays this
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,7 @@ class Evidence:
             return first
         paced = [_slowed(clips[number], 1 / first.length[number]) for number in again.tolist()]
         second = Evidence.about(scorer.judge_all(paced), norms, [clip.contrast for clip in paced])
+        second.strength[:] -= _SECOND_CHANCE
         is_better = (second.best == first.best[again]) & (second.strength > first.strength[again])
         for field in fields(Evidence):
             getattr(first, field.name)[again[is_better]] = getattr(second, field.name)[is_better]

@@ -95,6 +95,9 @@ class Pace:
     step: int
     is_exact: bool = False
 
+    def frames(self, seconds: float) -> int:
+        return round(seconds / FRAME_SECONDS / self.stride)
+
     @property
     def delay(self) -> float:
         """The longest that a frame waits for its scores, in seconds."""
@@ -186,7 +189,7 @@ class Recipe(ABC):
     """A way to learn words. A subclass's fields are its options, and are saved with the model."""
 
     name: ClassVar[str]
-    strictness: ClassVar[float] = 0.58  # the share of a usual take's strength that a word needs to be accepted
+    strictness: ClassVar[float] = 0.63  # the share of a usual take's strength that a word needs to be accepted
     seed: int = 0
 
     def for_training(self) -> Self:

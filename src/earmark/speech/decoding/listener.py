@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 
 from earmark.arrays import Singles
 from earmark.audio.endpoints import contrast_of
-from earmark.audio.spectrum import FRAME_SECONDS
 from earmark.audio.stream import PowerStream
 from earmark.errors import EarmarkError
 from earmark.parallel import one_blas_thread
@@ -16,14 +15,17 @@ from earmark.speech.calibration import Calibration
 from earmark.speech.decoding.frames import ScoreStream, seconds_at
 from earmark.speech.decoding.grammar import Grammar
 from earmark.speech.decoding.graph import REST, Found, Graph
+from earmark.speech.decoding.recent import Recent
 from earmark.speech.evidence import Evidence
 from earmark.speech.lexicon import OTHER, PAUSE
 from earmark.speech.recipe import Judgement, Scorer
 
 _WORD_COST = 1.0
-_LENIENCY = 0.03  # talk is already marked down by the talk before it
+_FILLER_COST = 0.25  # a frame, so that a word in noise is at least proposed
+_LENIENCY = (30, 42), (0.21, 0.03)  # decibels of contrast, and what they take off the threshold
+_TALK_BEFORE, _TALK_AFTER = 0.8, 0.4  # the strength that unbroken talk costs, on each side of a sentence
 # In seconds:
-_BEFORE = 0.6  # of sound before a word that counts against it, if it is speech
+_BEFORE, _AFTER = 0.6, 0.3
 _STEP = 0.06  # between decisions
 _SETTLE, _MAY_GO_ON = 0.04, 0.5  # of pause that ends a sentence: one that must end there, and one that need not
 _MEMORY, _LONGEST_SENTENCE = 2.0, 30.0
@@ -56,15 +58,12 @@ class Listener:
     ) -> None:
         self._words, self._scorer, self._calibration, self._threshold = words, scorer, calibration, threshold
         allowed = Grammar.of_any(len(words), repeated=False) if grammar is None else Grammar.parse(grammar, words)
-        self._graph, self._stride = Graph.of(allowed, scorer.lexicon, _WORD_COST, endless=True), scorer.pace.stride
-        self._front, self._scoring = front, ScoreStream(scorer)
-        self._scores, self._powers = (
-            np.empty((0, scorer.lexicon.width), np.float32),
-            np.empty((0, len(scorer.bank.centres_hz)), np.float32),
-        )
-        # In scored frames: where the kept scores start in the stream and, within them, where the undecided ones
-        # start, where the last event ended, and how far decisions have looked.
-        self._origin = self._open = self._last_event = self._seen = 0
+        self._graph = Graph.of(allowed, scorer.lexicon, _WORD_COST, endless=True)
+        self._front, self._scoring, self._recent = front, ScoreStream(scorer), Recent(scorer)
+        self._frames = scorer.pace.frames
+        # In scored frames of the stream: where the undecided ones start, where the last event ended, and how far
+        # decisions have looked.
+        self._open = self._last_event = self._seen = 0
         self._is_finished = self._is_in_sentence = False
 
     def push(self, samples: ArrayLike) -> list[Event]:
@@ -88,69 +87,73 @@ class Listener:
         was_finished, self._is_finished = self._is_finished, True
         return [] if was_finished else self._advance(self._front.push([], last=True), last=True)
 
-    def _frames(self, seconds: float) -> int:
-        return round(seconds / FRAME_SECONDS / self._stride)
-
     def _advance(self, powers: Singles, last: bool) -> list[Event]:
         scores, powers = self._scoring.push(powers, last)
         if not len(scores):
             return []
-        self._scores, self._powers = np.concatenate([self._scores, scores]), np.concatenate([self._powers, powers])
-        filled, step, events = self._scores.copy(), self._frames(_STEP), []
-        filled[:, PAUSE] = filled[:, OTHER].clip(0)
-        # Unless some word's state has just beaten the filler, nothing can have begun.
-        stirs = filled[:, OTHER + 1 :].max(axis=1) > filled[:, PAUSE]
-        while self._seen + step <= len(filled) or (last and self._seen < len(filled)):
-            before, self._seen = self._seen, min(self._seen + step, len(filled))
-            if self._is_in_sentence or stirs[before : self._seen].any():
-                events += self._decide(filled, last and self._seen == len(filled))
+        self._recent.extend(scores, powers)
+        step, stop, events = self._frames(_STEP), self._recent.stop, []
+        while self._seen + step <= stop or (last and self._seen < stop):
+            before, self._seen = self._seen, min(self._seen + step, stop)
+            # Unless some word's state has just beaten the filler, nothing can have begun.
+            if self._is_in_sentence or _filled(self._recent.scores(before, self._seen)).argmax(axis=1).any():
+                events += self._decide(last and self._seen == stop)
             memory = self._frames(_LONGEST_SENTENCE if self._is_in_sentence else _MEMORY)
             self._open = max(self._open, self._seen - memory)
-        self._forget(max(self._open - self._frames(_BEFORE), 0))
+        self._recent.forget(self._open - self._frames(_BEFORE))
         return events
 
-    def _forget(self, frames: int) -> None:
-        self._scores, self._powers = self._scores[frames:], self._powers[frames * self._stride :]
-        self._origin += frames
-        self._open, self._last_event, self._seen = self._open - frames, self._last_event - frames, self._seen - frames
-
-    def _decide(self, filled: Singles, last: bool) -> list[Event]:
+    def _decide(self, last: bool) -> list[Event]:
         """Close each sentence on the best path that has been followed by enough pause."""
         start, events = self._open, []
-        path = self._graph.best_path(filled[start : self._seen])
-        resting, sentence = np.flatnonzero(path == REST), []
-        for found in self._graph.words_on(path) if len(resting) < len(path) else ():
+        path = self._graph.best_path(_filled(self._recent.scores(start, self._seen)))
+        sentence = []
+        for found in self._graph.words_on(path) if (path != REST).any() else ():
             sentence.append(Found(found.word, found.slot, start + found.start, start + found.stop))
             if found.stop < len(path) and path[found.stop] == REST:
                 wait = _MAY_GO_ON if self._graph.grammar.follows[found.slot] else _SETTLE
-                if not last and len(path) - found.stop < self._frames(wait):
+                has_ended = last or len(path) - found.stop >= self._frames(wait)
+                if not has_ended or (verdict := self._verdict(sentence, last)) is None:
                     break
-                events += self._event(sentence)
+                events += verdict
                 self._open, sentence = start + found.stop, []
         self._is_in_sentence = bool(sentence)
         return events
 
-    def _event(self, sentence: list[Found]) -> list[Event]:
-        """Judge each word as `recognize` would, with the sound just before it, so that part of a longer word fails."""
-        starts = [
-            max(sentence[0].start - self._frames(_BEFORE), self._last_event, 0),
-            *(each.start for each in sentence[1:]),
-        ]
-        stops = [*(each.stop for each in sentence[:-1]), min(sentence[-1].stop + self._frames(_SETTLE), self._seen)]
-        judged = [
-            self._scorer.judge_span(self._scores[a:b], self._powers[a * self._stride : b * self._stride], each.word)
-            for a, b, each in zip(starts, stops, sentence, strict=True)
-        ]
-        contrast = contrast_of(self._powers[starts[0] * self._stride : stops[-1] * self._stride])
-        evidence = Evidence.about(Judgement.join(judged), self._calibration.norms, [contrast] * len(sentence))
+    def _verdict(self, sentence: list[Found], last: bool) -> list[Event] | None:
+        """The sentence's event, or no event, or None while that depends on whether talk follows."""
+        start, stop = sentence[0].start, sentence[-1].stop
+        earliest, latest = max(start - self._frames(_BEFORE), self._last_event), stop + self._frames(_AFTER)
+        evidence, contrast = self._evidence(sentence, earliest)
         # Words that are run together are weaker one by one, and a whole sentence is seldom an accident.
         strength = float(evidence.strength.sum() / np.sqrt(len(sentence)))
-        if strength < self._threshold - _LENIENCY or evidence.strength.min() < 0 < self._threshold:
+        spare = strength - self._threshold + float(np.interp(contrast, *_LENIENCY))
+        spare -= _TALK_BEFORE * self._recent.talk(earliest, start, (start, stop)) / self._frames(_BEFORE)
+        after = self._recent.talk(stop, min(latest, self._seen), (start, stop))
+        least, most = (_TALK_AFTER * talk / (latest - stop) for talk in (after, after + max(latest - self._seen, 0)))
+        if spare < least or evidence.strength.min() < 0 < self._threshold:
             return []
-        self._last_event, words = sentence[-1].stop, tuple(self._words[each.word] for each in sentence)
-        start, end = (
-            seconds_at(self._origin + at, self._stride, self._front.seconds)
-            for at in (sentence[0].start, sentence[-1].stop)
-        )
+        if spare < most and not last:
+            return None
+        self._last_event, words = stop, tuple(self._words[each.word] for each in sentence)
+        times = (seconds_at(frame, self._scorer.pace.stride, self._front.seconds) for frame in (start, stop))
         confidence = float(self._calibration.confidence(evidence).prod())
-        return [Event(" ".join(words), start, end, round(confidence, 3), words, round(strength, 3))]
+        return [Event(" ".join(words), next(times), next(times), round(confidence, 3), words, round(strength, 3))]
+
+    def _evidence(self, sentence: list[Found], earliest: int) -> tuple[Evidence, float]:
+        """Judge each word as `recognize` would, with the sound just before it, so that part of a longer word fails."""
+        starts = [earliest, *(each.start for each in sentence[1:])]
+        stops = [*(each.stop for each in sentence[:-1]), min(sentence[-1].stop + self._frames(_SETTLE), self._seen)]
+        judged = [
+            self._scorer.judge_span(self._recent.scores(*span), self._recent.powers(*span), each.word)
+            for each, *span in zip(sentence, starts, stops, strict=True)
+        ]
+        contrast = contrast_of(self._recent.powers(earliest, stops[-1]))
+        return Evidence.about(Judgement.join(judged), self._calibration.norms, [contrast] * len(sentence)), contrast
+
+
+def _filled(scores: Singles) -> Singles:
+    """With the pause's column standing for anything that is not a word."""
+    filled = scores.copy()
+    filled[:, PAUSE] = filled[:, OTHER] = np.maximum(scores[:, OTHER] - _FILLER_COST, 0)
+    return filled

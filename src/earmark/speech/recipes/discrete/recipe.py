@@ -26,7 +26,7 @@ class DiscreteRecipe(Recipe):
     """With `tune`, each word's states and symbols are chosen on held-out takes, for a file of at most `max_size`."""
 
     name = "discrete"
-    strictness = 0.4
+    strictness = 0.47
     states: int | Literal["auto"] = 20
     symbols: int = 32
     tune: bool = False

@@ -96,6 +96,7 @@ class PretrainedRecipe(Recipe):
     """`encoder` is a folder or a name on the hub. A model keeps only such a name, as `trained_with`."""
 
     name = "pretrained"
+    strictness = 0.71
     effort: float = 1.0
     encoder: str | None = None
     trained_with: str = weights.DEFAULT
