@@ -132,3 +132,20 @@ def test_labels_make_a_corpus_of_a_long_recording(discrete, tmp_path, form):
         (tmp_path / "long.txt").write_text(text if form == "audacity" else text.replace(".", ","), encoding="utf-16")
     takes = read_corpus(tmp_path)
     assert [answer.best for answer in discrete.recognize_files(takes)] == [take.word for take in takes] == sorted(words)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["0.5,1.25,stop,", '"0.5"\t"1.25"\t"stop"', "5E-01\t1.25e0\tstop", "Session 2.1\nstart;end;word\n0,5;1,25;stop"],
+)
+def test_labels_as_a_spreadsheet_saves_them(tmp_path, text):
+    (tmp_path / "a.wav").touch()
+    (tmp_path / "a.txt").write_text(text)
+    assert [(take.word, take.span) for take in read_corpus(tmp_path)] == [("stop", pytest.approx((0.35, 1.4)))]
+
+
+def test_a_damaged_first_label_is_not_taken_for_a_title(tmp_path):
+    (tmp_path / "a.wav").touch()
+    (tmp_path / "a.txt").write_text("#REF!\t1.25\tstop\n2\t3\tgo")
+    with pytest.raises(EarmarkError, match="line 1: is not a label"):
+        read_corpus(tmp_path)

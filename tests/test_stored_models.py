@@ -12,11 +12,14 @@ STORED = Path(__file__).with_name("stored")
 EXPECTED = json.loads((STORED / "answers.json").read_text(encoding="utf-8"))
 
 
-@pytest.mark.parametrize("recipe", ["discrete", "standard", "pretrained"])
-def test_a_stored_model_gives_its_stored_answer(recipe, request):
-    if recipe == "pretrained":
+@pytest.mark.parametrize("name", sorted(path.stem for path in STORED.glob("*.earmark")))
+def test_a_stored_model_gives_its_stored_answer(name, request, tmp_path):
+    if name.startswith("pretrained"):
         request.getfixturevalue("whisper")
-    answer, expected = earmark.load(STORED / f"{recipe}-1.earmark").recognize(STORED / "stop.wav"), EXPECTED[recipe]
+    model, expected = earmark.load(STORED / f"{name}.earmark"), EXPECTED[name]
+    model.save(tmp_path / "again")
+    answer = model.recognize(STORED / "stop.wav")
+    assert earmark.load(tmp_path / "again").recognize(STORED / "stop.wav") == answer
     assert answer.word == expected["word"]
     assert answer.scores == pytest.approx(expected["scores"], abs=0.05)
     assert (answer.confidence, answer.strength) == pytest.approx(

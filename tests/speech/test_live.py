@@ -109,6 +109,7 @@ def test_memory_does_not_grow_and_times_do_not_drift(standard):
         ("a [b] c* | B+", "ab?c*|b+"),
         ("X = a | b c\n# a comment\n(X? c)+ a; c", "((a|bc)?c)+a|c"),
         ('WORD "a" [b [c]]', "[abc]a(bc?)?"),
+        ("（a｜b）“c”", "(a|b)c"),
         ("a + + b ?? c+ ?", "a+b?c*"),
     ],
 )
@@ -195,3 +196,13 @@ def test_a_long_recording_is_transcribed_in_pieces(standard, monkeypatch):
     monkeypatch.setattr(transcription, "_PIECE", 170)
     assert standard.transcribe(samples, 16_000, "Fenster? WORD+ lights on") == whole
     assert whole.words == SAID * 4
+
+
+def test_a_word_in_the_middle_of_talk_gives_no_event(standard):
+    (talk, spans), (stop, [span]) = spoken(SAID, 0), spoken(["stop"], 0)
+    talk, stop = (
+        talk[int(16_000 * spans[0, 0]) : int(16_000 * spans[-1, 1])][::-1],
+        stop[slice(*(16_000 * span).astype(int))],
+    )
+    heard = [standard.listener(16_000).events([talk, gap, stop, gap, talk]) for gap in (np.zeros(0), np.zeros(12_000))]
+    assert [[event.word for event in events] for events in heard] == [[], ["stop"]]

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -145,3 +146,11 @@ def test_odd_takes_do_not_stop_training(recipe, tmp_path):
         soundfile.write(tmp_path / f"{name}.wav", samples, 16_000, "FLOAT")
     model = earmark.train(tmp_path, recipe, **{"effort": 0.1} if recipe == "standard" else {})
     assert np.isfinite(list(model.recognize(blip, 16_000).scores.values())).sum() == 3
+
+
+@pytest.mark.parametrize("pace", [0.5, 2])
+def test_a_word_at_half_or_twice_its_pace_is_accepted(model, pace):
+    takes = [take for take in read_corpus(CORPUS / "train") if take.path.stem == "m1_0"]
+    clips = [model.analyse(take.read()) for take in takes]
+    paced = [replace(clip, frames=clip.frames[np.arange(0, len(clip.frames), pace).astype(int)]) for clip in clips]
+    assert [answer.word for answer in model.answers(paced)] == [take.word for take in takes]

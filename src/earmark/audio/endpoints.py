@@ -47,28 +47,26 @@ def _best_stretch(levels: Singles, threshold: float) -> tuple[int, int]:
 
 
 def spoken_part(powers: Singles) -> slice | None:
-    """The stretch of frames that most exceeds a threshold between the noise and the peak. A click loses to a word.
+    return find_speech(powers)[0]
 
-    None if the clip is inaudible, or is a steady hiss or hum in which nothing happens.
+
+def find_speech(powers: Singles) -> tuple[slice | None, float]:
+    """The spoken part of a clip, and its contrast.
+
+    The part is the stretch of frames that most exceeds a threshold between the noise and the peak, so a click loses to
+    a word. It is None if the clip is inaudible, or is a steady hiss or hum in which nothing happens. The contrast is
+    the decibels from the background to the peak: infinite if the clip is too short to show a background.
     """
     if not len(powers):
-        return None
+        return None, math.inf
     _smoothed_sums(powers, sums := np.empty((_BAND_GROUPS + 1, len(powers)), np.float32))
     levels = 10 * np.log10(sums)
     *groups, (noise, peak) = np.sort(levels)[:, [len(powers) // 10, -1]].tolist()
+    contrast = peak - noise if len(powers) >= _SHOWS_BACKGROUND else math.inf
     if not any(high > _INAUDIBLE_DB and high - low > _STEADY_DB for low, high in groups):
-        return None
+        return None, contrast
     depth = min(max((1 - _ABOVE_NOISE) * (peak - noise), _LEAST_DEPTH_DB), _DEPTH_DB)
-    if len(powers) >= _SHOWS_BACKGROUND and peak - noise < depth + _CLEAR_DB:  # a noisy room, not a tight clip
+    if contrast < depth + _CLEAR_DB:  # a noisy room, not a tight clip
         depth = max(peak - noise - _CLEAR_DB, (peak - noise) / 2)
     start, stop = _best_stretch(levels[-1], peak - float(depth))
-    return slice(max(start - _MARGIN, 0), min(stop + _MARGIN, len(powers)))
-
-
-def contrast_of(powers: Singles) -> float:
-    """How many decibels the loudest stretch is above the background. Infinite if the clip is too short to show one."""
-    if len(powers) < _SHOWS_BACKGROUND:
-        return math.inf
-    _smoothed_sums(powers, sums := np.empty((_BAND_GROUPS + 1, len(powers)), np.float32))
-    noise, peak = np.sort(sums[-1])[[len(powers) // 10, -1]].tolist()
-    return 10 * math.log10(peak / noise)
+    return slice(max(start - _MARGIN, 0), min(stop + _MARGIN, len(powers))), contrast

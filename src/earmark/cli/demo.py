@@ -10,7 +10,8 @@ CORPUS = Path(earmark.__file__).with_name("demo_corpus")
 _EFFORT = 0.25  # synthetic voices are easy
 
 _YOUR_TURN = """
-Now with your own words. Record each word three times or more, one take to a file, one folder to a word:
+Now with your own words. `earmark studio words` records them in the browser. Or make a folder for each word, with
+three takes or more, one to a file:
 
     words/lights on/1.wav   words/lights on/2.wav   ...
     words/stop/1.wav        words/stop/2.wav        ...

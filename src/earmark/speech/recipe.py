@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from earmark.arrays import Array, Bools, Floats, Ints, Singles
-from earmark.audio.endpoints import contrast_of, spoken_part
+from earmark.audio.endpoints import find_speech
 from earmark.audio.sound import RATE, Sound
 from earmark.audio.spectrum import FRAME_SECONDS, Bank
 from earmark.errors import EarmarkError
@@ -27,16 +27,16 @@ class Clip:
 
     frames: Singles
     start: float = 0.0
-    rate: float = RATE  # at which it was recorded
     spoken: int = 0  # frames of speech
     contrast: float = math.inf  # decibels from its background to its peak
+    rate: float = RATE  # at which it was recorded
 
 
 def whole_clip(sound: Sound, bank: Bank) -> Clip | None:
     """Every frame's mel powers, or None for silence."""
     powers = bank.powers(sound.at_rate())
-    part = spoken_part(powers)
-    return Clip(powers, 0.0, sound.rate, part.stop - part.start, contrast_of(powers)) if part else None
+    part, contrast = find_speech(powers)
+    return Clip(powers, 0.0, part.stop - part.start, contrast, sound.rate) if part else None
 
 
 def check_effort(effort: float) -> None:

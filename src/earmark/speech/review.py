@@ -11,9 +11,9 @@ from earmark.speech.corpus import Take
 from earmark.speech.evidence import Evidence
 from earmark.speech.hearing import Heard
 from earmark.speech.norms import Norms
-from earmark.speech.recipe import Lesson, Scorer
+from earmark.speech.recipe import Clip, Lesson, Scorer
 from earmark.speech.recipes.discrete import DiscreteRecipe
-from earmark.speech.recipes.discrete.front_end import from_powers
+from earmark.speech.recipes.discrete.front_end import features_of
 from earmark.speech.recipes.discrete.scorer import DiscreteScorer
 
 _CLOSE = 0.2  # a rival within this share of a word's typical evidence is a near miss
@@ -56,7 +56,8 @@ def _second_opinion(heard: Heard, scorer: Scorer) -> tuple[Floats, Ints]:
     lesson = heard.lesson()
     if not isinstance(scorer, DiscreteScorer):
         lesson = replace(
-            lesson, clips=[from_powers(clip.frames, spoken_part(clip.frames) or slice(0, 1)) for clip in lesson.clips]
+            lesson,
+            clips=[Clip(features_of(clip.frames[spoken_part(clip.frames) or slice(0, 1)])) for clip in lesson.clips],
         )
     if len(lesson.clips) > _SMALL_CORPUS:
         judge = scorer if isinstance(scorer, DiscreteScorer) else DiscreteRecipe().train(lesson)

@@ -2,12 +2,14 @@
 
 import logging
 import re
+import unicodedata
 from pathlib import Path
 
 import numpy as np
 
 from earmark.arrays import Array
 from earmark.errors import EarmarkError
+from earmark.speech.corpus import word_key
 from earmark.text import read_text
 
 MOST_SYMBOLS = 10_000
@@ -20,8 +22,12 @@ def read_sequences(path: Path) -> tuple[list[Array], list[str]]:
     A line is a sequence of symbols between spaces, commas or semicolons. If no line has a separator, each
     character is a symbol, unless lines keep repeating: then the file is one sequence, a symbol to a line.
     """
-    lines = [line for line in read_text(path).splitlines() if not line.lstrip().startswith(("#", ">", "sep="))]
-    rows = [row for line in lines if (row := re.findall(r'[^\s,;"]+', line))]
+    lines = [
+        line
+        for line in unicodedata.normalize("NFC", read_text(path)).splitlines()
+        if not line.lstrip().startswith(("#", ">", "sep=", "```"))
+    ]
+    rows = [row for line in lines if (row := re.findall(r'[^\s,;"，；、]+', line))]
     while len(rows) > 2 and _is_title(rows[0], rows[1:]):
         _log.warning(
             "%s: '%s' is taken for a title, as it has nothing in common with the rest.",
@@ -31,7 +37,7 @@ def read_sequences(path: Path) -> tuple[list[Array], list[str]]:
     if _is_one_column(rows):
         rows = [[row[0] for row in rows]] if _repeats(rows) else [list(row[0]) for row in rows]
     # Single letters of different case may well be different symbols; whole words are not.
-    rows = [[token if len(token) == 1 else token.lower() for token in row] for row in rows]
+    rows = [[token if len(token) == 1 else word_key(token) for token in row] for row in rows]
     alphabet = sorted(
         {token for row in rows for token in row}, key=lambda token: (len(token) * token.isdecimal(), token)
     )

@@ -8,8 +8,8 @@ from earmark.speech.corpus.takes import Take
 from earmark.text import read_text
 
 _MARGIN = 0.15  # seconds of the room to keep on each side, where there is that much
-_NUMBER = r"(\d+(?:[.,]\d*)?)"
-_AUDACITY = re.compile(rf"\s*{_NUMBER}[\s;]+{_NUMBER}(?:[\s;]+(.*))?")
+_POINTED, _ANY = (rf"(\d+(?:[{marks}]\d*)?(?:[eE][-+]?\d+)?)" for marks in (".", ".,"))
+_FORMS = re.compile(rf"{_ANY}[\s;]+{_ANY}(?:[\s;]+(.*))?"), re.compile(rf"{_POINTED},\s*{_POINTED}(?:,([^,]*))?")
 Label = tuple[float, float, str]
 
 
@@ -36,21 +36,30 @@ def read_labelled(recording: Path, path: Path) -> list[Take]:
     ]
 
 
+def _as_label(line: str) -> Label | None:
+    """Audacity writes tabs. A spreadsheet may add quotes, commas or semicolons."""
+    plain = line.replace('"', "").strip().rstrip(",;")
+    if not (match := _FORMS[0].fullmatch(plain) or _FORMS[1].fullmatch(plain)):
+        return None
+    return float(match[1].replace(",", ".")), float(match[2].replace(",", ".")), match[3] or ""
+
+
 def _has_times(path: Path) -> bool:
     with path.open("rb") as file:  # digits are the same in every encoding, once UTF-16's zeros are gone
-        return any(map(_AUDACITY.fullmatch, file.read(4096).replace(b"\0", b"").decode("ascii", "ignore").splitlines()))
+        return any(map(_as_label, file.read(4096).replace(b"\0", b"").decode("ascii", "ignore").splitlines()))
 
 
 def _audacity(path: Path) -> list[Label]:
     labels = []
     for number, line in enumerate(read_text(path).splitlines(), 1):
-        if match := _AUDACITY.fullmatch(line.replace('"', "")):
-            start, stop = (float(time.replace(",", ".")) for time in match.group(1, 2))
-            if stop <= start and match[3]:
+        if label := _as_label(line):
+            if label[1] <= label[0] and label[2]:
                 raise EarmarkError(f"{path}, line {number}: the label has no length. Drag it across the word.")
-            labels.append((start, stop, match[3] or ""))
-        elif labels and line.strip(" \t;") and not line.startswith(("\\", "#")):  # \ starts a label's frequency range
-            raise EarmarkError(f"{path}, line {number}: is not a label of start, end and word.")
+            labels.append(label)
+        elif line.strip(' \t;,"') and not line.startswith(("\\", "# ")):  # \ starts a label's frequency range
+            is_title = not labels and not re.search(r"\d[.,．]\d+[\t;,]", line)
+            if not is_title:
+                raise EarmarkError(f"{path}, line {number}: is not a label of start, end and word.")
     return labels
 
 

@@ -11,6 +11,7 @@ from earmark.speech.corpus import word_key
 MOST_CHARACTERS, MOST_SLOTS, _DEEPEST = 100_000, 2000, 50
 _TOKEN = re.compile(r'"[^"]*"|(?:[?*+]\s*)+|[()\[\]|=]|[^\s()\[\]|?*+="]+|"')
 _DIGITS = {"zero", "oh", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"}
+_AS_TYPED = str.maketrans("（）［］｜＊＋＝；“”„", '()[]|*+=;"""')  # on other keyboards, and by word processors
 _CLOSERS = {"(": ")", "[": "]"}
 
 
@@ -40,7 +41,12 @@ class Grammar:
         """Each line, or part between semicolons, is a sentence or a definition such as `ROOM = hall | kitchen`."""
         if len(text) > MOST_CHARACTERS:
             raise EarmarkError(f"The grammar is longer than {MOST_CHARACTERS:,} characters.")
-        lines = [line for raw in text.splitlines() if not raw.lstrip().startswith("#") for line in raw.split(";")]
+        lines = [
+            line
+            for raw in text.translate(_AS_TYPED).splitlines()
+            if not raw.lstrip().startswith("#")
+            for line in raw.split(";")
+        ]
         lines_of_tokens = [tokens for line in lines if (tokens := _tokens(line))]
         parser = _Parser(vocabulary, {tokens[0]: tokens[2:] for tokens in lines_of_tokens if tokens[1:2] == ["="]})
         whole = _Part()

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from earmark.arrays import Singles
-from earmark.audio.endpoints import contrast_of
+from earmark.audio.endpoints import find_speech
 from earmark.audio.stream import PowerStream
 from earmark.errors import EarmarkError
 from earmark.parallel import one_blas_thread
@@ -148,7 +148,7 @@ class Listener:
             self._scorer.judge_span(self._recent.scores(*span), self._recent.powers(*span), each.word)
             for each, *span in zip(sentence, starts, stops, strict=True)
         ]
-        contrast = contrast_of(self._recent.powers(earliest, stops[-1]))
+        contrast = find_speech(self._recent.powers(earliest, stops[-1]))[1]
         return Evidence.about(Judgement.join(judged), self._calibration.norms, [contrast] * len(sentence)), contrast
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from earmark.arrays import Singles
 from earmark.audio import cepstra, endpoints, spectrum
-from earmark.audio.sound import Sound
+from earmark.audio.sound import RATE, Sound
 from earmark.hmm.sequences import Sequences
 from earmark.parallel import taking_turns
 from earmark.speech.recipe import Clip
@@ -20,20 +20,22 @@ _MEAN_REMOVED = 0.6  # a word's mean cepstrum is partly the microphone and partl
 def analyse(sound: Sound) -> Clip | None:
     powers = BANK.powers(sound.at_rate())
     with taking_turns:
-        clip = spoken_clip(powers)
-    return clip and Clip(clip.frames, clip.start, sound.rate, len(clip.frames))
+        return spoken_clip(powers, sound.rate)
 
 
-def spoken_clip(powers: Singles) -> Clip | None:
-    spoken = endpoints.spoken_part(powers)
-    return from_powers(powers, spoken) if spoken else None
+def spoken_clip(powers: Singles, rate: float = RATE) -> Clip | None:
+    spoken, contrast = endpoints.find_speech(powers)
+    if not spoken:
+        return None
+    return Clip(
+        features_of(powers[spoken]), spoken.start * spectrum.FRAME_SECONDS, spoken.stop - spoken.start, contrast, rate
+    )
 
 
-def from_powers(powers: Singles, spoken: slice) -> Clip:
-    powers = powers[spoken]
+def features_of(powers: Singles) -> Singles:
     coefficients = cepstra.mfcc(powers * (powers.shape[1] / powers.sum(axis=1).max()) + _FLOOR)
     coefficients[:, 1:] -= _MEAN_REMOVED / len(powers) * coefficients[:, 1:].sum(axis=0)
-    return Clip(cepstra.with_differences(coefficients), spoken.start * spectrum.FRAME_SECONDS)
+    return cepstra.with_differences(coefficients)
 
 
 def at_least(clips: Sequence[Clip], length: int) -> Sequences:

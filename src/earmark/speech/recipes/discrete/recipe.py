@@ -37,6 +37,8 @@ class DiscreteRecipe(Recipe):
             raise EarmarkError(f"states must be 'auto' or a whole number from 1 to {MOST_STATES}, not {self.states!r}.")
         if not (isinstance(self.symbols, int) and 2 <= self.symbols <= MOST_SYMBOLS):
             raise EarmarkError(f"symbols must be a whole number from 2 to {MOST_SYMBOLS}, not {self.symbols!r}.")
+        if self.tune not in (True, False) or not (self.max_size is None or 0 < self.max_size < 1e12):
+            raise EarmarkError("tune must be True or False, and max_size a number of bytes.")
         if self.max_size is not None and not self.tune:
             raise EarmarkError("max_size is a limit for tuning, so it needs tune.")
         if self.tune and (self.states, self.symbols) != (DiscreteRecipe.states, DiscreteRecipe.symbols):
