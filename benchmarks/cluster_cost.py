@@ -41,9 +41,8 @@ def main(client):
         )
     with earmark.on_cluster(client):
         there = min(study_time(), study_time())
-    print(
-        f"\nThe teacher-student study takes {min(study_time(), study_time()):.1f} s here, and {there:.1f} s on the cluster."
-    )
+    here = min(study_time(), study_time())
+    print(f"\nThe teacher-student study takes {here:.1f} s here, and {there:.1f} s on the cluster.")
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import numpy as np
 
 from earmark.arrays import Ints, Singles
 from earmark.audio import cepstra, endpoints
-from earmark.hmm.sequences import Sequences
+from earmark.hmm.sequences import Sequences, bounds_of
 from earmark.speech.discriminants import SharedGaussians
 from earmark.speech.lexicon import OTHER, PAUSE, Lexicon
 from earmark.speech.recipe import Lesson
@@ -36,16 +36,19 @@ def align_lesson(lesson: Lesson) -> tuple[Lexicon, list[Aligned]]:
     usual = np.array([np.median(lengths[lesson.labels == word]) for word in range(lesson.word_count)])
     lexicon = Lexicon(np.clip(np.rint(usual / _FRAMES_PER_STATE), _FEWEST_STATES, MOST_STATES).astype(np.int64))
     order = np.argsort(lesson.labels, kind="stable").tolist()
-    windows, features, segments = [], [], []
+    windows, segments = [], []
     for take in order:
         word, part = lesson.labels[take], spoken[take]
         margin = max(_MARGIN, lexicon.states[word] - lengths[take])
         windows.append(np.arange(part.start - margin, part.stop + margin))
-        features.append(_features(lesson.clips[take].frames, windows[-1], part))
         inside = lexicon.firsts[word] + np.arange(lengths[take]) * lexicon.states[word] // lengths[take]
         segments.append(np.pad(inside, margin, constant_values=PAUSE))
-    joined, columns = Sequences.join(features), np.concatenate(segments)
-    frames, cuts = joined.frames[:], np.searchsorted(lesson.labels[order], np.arange(lesson.word_count + 1))
+    columns = np.concatenate(segments)
+    frames = np.empty((len(columns), 3 * cepstra.COEFFICIENTS), np.float32)
+    joined = Sequences(frames, bounds_of(list(map(len, windows))))
+    for take, window, out in zip(order, windows, joined.split(frames), strict=True):
+        out[:] = _features(lesson.clips[take].frames, window, spoken[take])
+    cuts = np.searchsorted(lesson.labels[order], np.arange(lesson.word_count + 1))
     for _ in range(_ROUNDS):
         gaussians = SharedGaussians.fit(frames, columns, lexicon.width)
         for word in range(lesson.word_count):

@@ -36,7 +36,7 @@ class FrameScorer(Scorer):
         parts = [self._clip_scores(clip.frames) for clip in clips]
         totals = self._totals(parts)
         is_close = (totals > totals.max(axis=1, keepdims=True) - _CLOSE).sum(axis=1) > 1
-        for number in np.flatnonzero(is_close).tolist() if self.voices else ():
+        for number in np.flatnonzero(is_close).tolist() if self.voices and words is None else ():
             others = [self._clip_scores(self._warped(clips[number].frames, voice)) for voice in self.voices]
             parts[number] = np.mean([parts[number], *others], axis=0)
             totals[number] = self._totals([parts[number]])[0]
@@ -86,7 +86,8 @@ def _with_filler(scores: Singles) -> Singles:
 
 def _profile(scores: Singles, states: Ints) -> Singles:
     """Only the likelier half of a frame's columns counts: how unlikely the rest are is mostly noise."""
-    raised = np.maximum(scores[:, OTHER:], np.median(scores[:, OTHER:], axis=1, keepdims=True))
+    ranked = np.sort(scores[:, OTHER:])  # far quicker than np.median
+    raised = np.maximum(scores[:, OTHER:], (ranked + ranked[:, ::-1])[:, ranked.shape[1] // 2, None] / 2)
     means = np.add.reduceat(raised, np.flatnonzero(np.diff(states, prepend=-1))) / np.bincount(states)[:, None]
     means -= means.mean(axis=1, keepdims=True)
     if means.shape[1] > _WIDEST_PROFILE:  # folded, so that a model does not grow with the square of its words

@@ -10,9 +10,10 @@ from earmark.arrays import Array, Floats, Ints
 from earmark.hmm import trellis
 from earmark.hmm.chain import Chain
 from earmark.hmm.evidence import Evidence
-from earmark.hmm.sequences import bounds_of
+from earmark.hmm.sequences import bounds_of, spans
 
 PAUSE, OTHER = 0, 1  # the columns for silence or noise, and for speech that is not one of the words
+_FRAMES_AT_ONCE = 4000  # stay in cache
 
 
 @cache
@@ -54,12 +55,25 @@ class Lexicon:
             for first, n in zip(self.firsts, self.states, strict=False)
         ]
 
+    @cached_property
+    def _by_size(self) -> list[tuple[Ints, Ints]]:
+        """Words that have the same number of states, and their columns."""
+        groups = (np.flatnonzero(self.states == size) for size in np.unique(self.states))
+        return [(words, np.array([self.columns[word] for word in words.tolist()])) for words in groups]
+
     def word_scores(self, scores: Array, bounds: Ints) -> Floats:
         """(clips, words): the log of the sum, over a word's paths, of the product of the frames' scores."""
-        totals = np.empty((len(self.states), len(bounds) - 1))
-        for columns, out in zip(self.columns, totals, strict=True):
-            chain = _chain(len(columns) - 2)
-            trellis.score(chain, chain.ends, evidence_of(scores, columns), bounds, out)
+        totals, frames = np.empty((len(self.states), len(bounds) - 1)), len(scores)
+        # Words of one size share a chain, so the engine can take each as more sequences in one call.
+        for words, columns in self._by_size:
+            for some in spans(len(words), max(_FRAMES_AT_ONCE // frames, 1)):
+                stacked = np.ascontiguousarray(scores.take(columns[some], axis=1).swapaxes(0, 1), np.float64)
+                evidence = Evidence.blank(len(stacked) * frames, columns.shape[1])
+                evidence.fill(slice(None), stacked.reshape(-1, columns.shape[1]))
+                own = np.append(np.arange(len(stacked))[:, None] * frames + bounds[:-1], len(stacked) * frames)
+                chain, out = _chain(columns.shape[1] - 2), np.empty(len(own) - 1)
+                trellis.score(chain, chain.ends, evidence, own, out)
+                totals[words[some]] = out.reshape(len(stacked), -1)
         return np.asarray(totals.T + (np.diff(bounds)[:, None] - 1) * np.log(2))
 
     def occupancy(self, scores: Array, word: int) -> Floats:
