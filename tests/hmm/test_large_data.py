@@ -76,3 +76,15 @@ def test_memory_stays_far_below_the_size_of_the_data(tmp_path, form):
     hmm.set_threads(2)
     fitted = hmm.GaussianHMM(4, n_iter=1, random_state=0).fit(X[:1000])  # compiles
     assert peak_bytes(lambda: fitted.fit(*data).score(*data)) < X.nbytes / 3
+
+
+def test_filtering_in_windows_gives_what_it_gives_whole(monkeypatch):
+    def answers():
+        fitted = example("gaussian diag", 9)
+        X = fitted.sample(500, 0)[0]
+        return fitted.filter(X), fitted.forecast(X, 2), fitted.sample_posterior(X, random_state=0)
+
+    whole = answers()
+    monkeypatch.setattr(model, "CHUNK_NUMBERS", 300)
+    for windowed, expected in zip(answers(), whole, strict=True):
+        assert_allclose(windowed, expected, atol=1e-12)

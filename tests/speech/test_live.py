@@ -23,7 +23,7 @@ from earmark.cli.demo import CORPUS
 from earmark.speech.corpus import read_corpus
 from earmark.speech.decoding import transcription
 from earmark.speech.decoding.grammar import Grammar
-from earmark.speech.segmentation import cut_into_words
+from earmark.speech.learning.segmentation import cut_into_words
 
 SAID = ["music", "你好", "stop", "stop", "lights on"]
 

@@ -4,9 +4,9 @@ from scipy.special import log_softmax, logsumexp
 
 from earmark.audio import files
 from earmark.cli.demo import CORPUS
-from earmark.speech.examples import NO_WORD
 from earmark.speech.lexicon import Lexicon
 from earmark.speech.network import loss
+from earmark.speech.network.examples import NO_WORD
 from earmark.speech.network.layers import Layer, Network
 from earmark.speech.recipes.standard import recipe
 

@@ -1,7 +1,6 @@
 """Questions about sequences, answered exactly, a chunk to a thread."""
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -78,33 +77,48 @@ def posteriors(model: Model, sequences: Sequences) -> tuple[float, Floats]:
     return _sum_over_chunks(model, sequences, work), occupancy
 
 
-def _log_beliefs(model: Model, ends: Floats, chunk: Chunk) -> Floats:
-    out = np.empty(chunk.last - chunk.first)
-    beliefs = trellis.log_beliefs(model.chain, ends, model.evidence(chunk), chunk.bounds(), out)
-    require_possible(out, chunk.sequences.start)
-    return beliefs
-
-
-def from_log_beliefs(beliefs: Floats) -> Floats:
-    return normalised(np.exp(beliefs - beliefs.max(axis=1, keepdims=True)))
-
-
 def open_ends(model: Model) -> Floats:
     """The chain's ends for a sequence that is still going on."""
     return np.stack([model.chain.ends[0], np.zeros_like(model.chain.ends[1])])
 
 
+def _log_beliefs_in_windows(model: Model, ends: Floats, chunk: Chunk) -> Iterator[tuple[slice, float, Floats]]:
+    """Each window's span, score and log beliefs. A lone sequence leaves its last prediction in `ends`."""
+    for window in model.windows(chunk):
+        count = window.last - window.first
+        out = np.empty(count + ends.shape[1] * (count == 1))
+        beliefs = trellis.log_beliefs(model.chain, ends, model.evidence(window), window.bounds(), out)
+        require_possible(out[:count], chunk.sequences.start)
+        ends[0] = out[1:] if count == 1 else ends[0]
+        yield window.span, float(out[:count].sum()), beliefs
+
+
+def filter_chunk(model: Model, ends: Floats, shares: Floats, chunk: Chunk) -> float:
+    """Write P(state | frames so far) to the chunk's rows of `shares`, and return its score."""
+    total = 0.0
+    for span, score, beliefs in _log_beliefs_in_windows(model, ends, chunk):
+        shares[span], total = normalised(np.exp(beliefs - beliefs.max(axis=1, keepdims=True))), total + score
+    return total
+
+
 def filtered(model: Model, sequences: Sequences) -> Floats:
     """P(state | its sequence up to this frame) for each frame."""
-    beliefs = ordered_map(partial(_log_beliefs, model, open_ends(model)), sequences.chunks(model.chunk_frames))
-    return np.concatenate([from_log_beliefs(part) for part in beliefs])
+    shares = np.empty((len(sequences.frames), len(model.chain.start)))
+    _sum_over_chunks(model, sequences, lambda chunk: filter_chunk(model, open_ends(model), shares, chunk))
+    return shares
 
 
 def draw_paths(model: Model, sequences: Sequences, count: int, rng: np.random.Generator) -> Ints:
     """`count` paths drawn from the posterior, as (count, frames)."""
-    chain = model.chain
-    parts = ordered_map(partial(_log_beliefs, model, chain.ends), sequences.chunks(model.chunk_frames))
-    beliefs = np.concatenate(list(parts))
+    chain, beliefs = model.chain, np.empty((len(sequences.frames), len(model.chain.start)))
+
+    def work(chunk: Chunk) -> float:
+        for span, _, own in _log_beliefs_in_windows(model, open_ends(model), chunk):
+            beliefs[span] = own
+        return 0
+
+    _sum_over_chunks(model, sequences, work)
+    require_possible((beliefs[sequences.bounds[1:] - 1] + chain.ends[1, : len(chain.start)]).max(axis=1))
     log_into = np.vstack([logarithm(chain.transitions.T), chain.ends[1, : len(chain.start)]])
     paths, work = np.empty((count, len(beliefs)), np.int64), np.empty((1, len(chain.start)))
     sampling.trace_back(beliefs, log_into, sequences.bounds, rng.random(paths.shape), work, paths)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from earmark.arrays import Floats
-from earmark.hmm import inference, trellis
+from earmark.hmm import inference
 from earmark.hmm.inputs import as_sequences
 from earmark.hmm.model import Model
 
@@ -24,12 +24,10 @@ class OnlineFilter:
         if not len(frames):
             return np.empty((0, len(self._model.chain.start)))
         [chunk] = as_sequences(frames, [len(frames)], self._width).chunks(len(frames))
-        out = np.empty(1 + self._ends.shape[1])
-        beliefs = trellis.log_beliefs(self._model.chain, self._ends, self._model.evidence(chunk), chunk.bounds(), out)
-        inference.require_possible(out[:1])
-        self.log_likelihood += float(out[0])
-        self._ends[0] = out[1:]
-        return inference.from_log_beliefs(beliefs)
+        ends, shares = self._ends.copy(), np.empty((chunk.stop, len(self._model.chain.start)))
+        self.log_likelihood += inference.filter_chunk(self._model, ends, shares, chunk)
+        self._ends = ends
+        return shares
 
     def forecast(self, steps: int = 1) -> Floats:
         """P(state) at each of the next `steps` frames, as (steps, states)."""

@@ -15,6 +15,7 @@ from earmark.hmm.emissions.categorical import ProbabilityRows
 from earmark.hmm.estimators.base import BaseHMM
 
 _MOST_LABELLED = 16  # rows or columns, beyond which numbers in the cells are too small to read
+_MOST_DRAWN = 20_000  # frames; a longer run is thinned
 _MARKERS = "osD^v<>PX*"
 
 
@@ -78,20 +79,18 @@ def decoding(model: BaseHMM, X: Any, lengths: Any = None, figure: Figure | None 
     figure = figure or pyplot.figure(figsize=(9, 4.5), layout="constrained")
     above, below = figure.subplots(2, sharex=True)
     sequences = model._with(X, lengths)[1]
-    above.plot(sequences.frames[:], "." if model._model()[0].emission.is_table else "-", linewidth=0.8)
+    times = np.arange(0, len(sequences.frames), step := -(-len(sequences.frames) // _MOST_DRAWN))
+    above.plot(times, sequences.frames[:][::step], "." if model._model()[0].emission.is_table else "-", linewidth=0.8)
     above.set(ylabel="Observed")
-    shading = below.imshow(
-        model.predict_proba(X, lengths).T,
-        cmap="Blues",
-        vmin=0,
-        vmax=1,
-        aspect="auto",
-        origin="lower",
-        interpolation="nearest",
+    posteriors, extent = (
+        model.predict_proba(X, lengths)[::step].T,
+        (-step / 2, times[-1] + step / 2, -0.5, model.n_components - 0.5),
     )
-    below.plot(model.predict(X, lengths), drawstyle="steps-mid", color="darkorange")
-    for bound in sequences.bounds[1:-1]:
-        above.axvline(bound - 0.5, color="grey", linestyle=":")
+    shading = below.imshow(
+        posteriors, "Blues", vmin=0, vmax=1, aspect="auto", origin="lower", interpolation="nearest", extent=extent
+    )
+    below.plot(times, model.predict(X, lengths)[::step], drawstyle="steps-mid", color="darkorange")
+    above.vlines(sequences.bounds[1:-1] - 0.5, 0, 1, "grey", "dotted", transform=above.get_xaxis_transform())
     below.set(xlabel="Frame", ylabel="State")
     _whole_ticks(below.yaxis)
     figure.colorbar(shading, ax=below, label="Posterior")

@@ -97,11 +97,8 @@ class _Conversation:
     def _conclude(self) -> list[Event]:
         if self._is_transcribing:
             sound = Sound.of(np.concatenate(self._blocks), self._rate) if self._blocks else None
-            answers = [
-                asr.Transcript(
-                    " ".join(self._service.transcriber.transcribe([sound.samples], sound.rate).words) if sound else ""
-                ).event()
-            ]
+            words = self._service.transcriber.transcribe([sound.samples], sound.rate).words if sound else []
+            answers = [asr.Transcript(" ".join(words)).event()]
         else:
             answers = self._detections(self._listener.finish() if self._listener else [])
             answers += [] if self._has_woken else [wake.NotDetected().event()]

@@ -9,14 +9,14 @@ import numpy as np
 
 from earmark.errors import EarmarkError
 from earmark.progress import Progress, quietly, tracked_jobs
-from earmark.speech.calibration import USUAL_SENSITIVITY
 from earmark.speech.corpus import Corpus, Take, read_corpus, word_key
-from earmark.speech.folds import assign_folds
-from earmark.speech.hearing import hear
 from earmark.speech.intervals import wilson_interval
+from earmark.speech.learning.folds import assign_folds
+from earmark.speech.learning.hearing import hear
+from earmark.speech.learning.training import Course, learn
 from earmark.speech.recipes import make_recipe
 from earmark.speech.recognizer import Recognition, Recognizer
-from earmark.speech.training import Course, learn
+from earmark.speech.rejection.calibration import USUAL_SENSITIVITY
 
 
 @dataclass(frozen=True)

@@ -19,15 +19,15 @@ from earmark.errors import EarmarkError
 from earmark.hmm.sequences import spans
 from earmark.parallel import Item, Result, one_blas_thread, ordered_map
 from earmark.speech import stored
-from earmark.speech.calibration import USUAL_SENSITIVITY, Calibration
 from earmark.speech.corpus import Take
 from earmark.speech.decoding.listener import Listener
 from earmark.speech.decoding.transcription import Transcriber, Transcript
-from earmark.speech.evidence import Evidence
 from earmark.speech.limits import MOST_MODEL_BYTES
-from earmark.speech.norms import Norms
 from earmark.speech.recipe import Clip, Recipe, Scorer
 from earmark.speech.recipes import make_recipe
+from earmark.speech.rejection.calibration import USUAL_SENSITIVITY, Calibration
+from earmark.speech.rejection.evidence import Evidence
+from earmark.speech.rejection.norms import Norms
 from earmark.speech.summaries import HeldOut, Review, TrainedOn
 
 MODEL_FORMAT = Format("earmark model", 2, MOST_MODEL_BYTES)

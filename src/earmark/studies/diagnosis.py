@@ -9,7 +9,7 @@ from earmark.audio.sound import Sound
 from earmark.parallel import ordered_map
 from earmark.progress import Progress, quietly
 from earmark.speech.evaluation import Evaluation, Trial
-from earmark.speech.interference import noisy_clips
+from earmark.speech.learning.interference import noisy_clips
 from earmark.speech.recipe import Clip
 
 RATIOS_DB = [30.0, 20.0, 10.0, 5.0, 0.0]

@@ -9,16 +9,16 @@ import numpy as np
 from earmark.arrays import Bools, Floats, Ints
 from earmark.errors import EarmarkError
 from earmark.progress import Progress, quietly, tracked_jobs
-from earmark.speech.calibration import Calibration
 from earmark.speech.corpus import Corpus, word_key
-from earmark.speech.folds import up_to_three_folds
-from earmark.speech.hearing import Heard, hear
-from earmark.speech.interference import noisy_clips
-from earmark.speech.norms import Norms
+from earmark.speech.learning.folds import up_to_three_folds
+from earmark.speech.learning.hearing import Heard, hear
+from earmark.speech.learning.interference import noisy_clips
+from earmark.speech.learning.training import trained_on
 from earmark.speech.recipe import Clip, Scorer
 from earmark.speech.recipes.discrete import DiscreteRecipe
 from earmark.speech.recognizer import Recognizer
-from earmark.speech.training import trained_on
+from earmark.speech.rejection.calibration import Calibration
+from earmark.speech.rejection.norms import Norms
 
 STATES, SYMBOLS = (*range(12, 25, 2), 32, 48), (*range(16, 33, 2), 64, 128, 256)
 USUAL_STATES, USUAL_SYMBOLS = 20, 32

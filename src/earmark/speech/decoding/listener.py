@@ -11,14 +11,14 @@ from earmark.audio.endpoints import find_speech
 from earmark.audio.stream import PowerStream
 from earmark.errors import EarmarkError
 from earmark.parallel import one_blas_thread
-from earmark.speech.calibration import Calibration
 from earmark.speech.decoding.frames import ScoreStream, seconds_at
 from earmark.speech.decoding.grammar import Grammar
 from earmark.speech.decoding.graph import REST, Found, Graph
 from earmark.speech.decoding.recent import Recent
-from earmark.speech.evidence import Evidence
 from earmark.speech.lexicon import OTHER, PAUSE
 from earmark.speech.recipe import Judgement, Scorer
+from earmark.speech.rejection.calibration import Calibration
+from earmark.speech.rejection.evidence import Evidence
 
 _WORD_COST = 1.0
 _FILLER_COST = 0.25  # a frame, so that a word in noise is at least proposed

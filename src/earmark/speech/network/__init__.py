@@ -1,1 +1,1 @@
-"""The small network that scores word states for the standard and pretrained recipes."""
+"""What the standard and pretrained recipes share: a small network that scores states, and its examples."""

@@ -6,9 +6,9 @@ Each function gives the slopes of a loss with respect to the logits.
 import numpy as np
 
 from earmark.arrays import Array, Floats, Ints, Singles
-from earmark.speech.examples import NO_WORD, SEVERAL_WORDS
 from earmark.speech.lexicon import OTHER, PAUSE, Lexicon
-from earmark.speech.splicing import UNLABELLED
+from earmark.speech.network.examples import NO_WORD, SEVERAL_WORDS
+from earmark.speech.network.splicing import UNLABELLED
 
 SCALE = 0.15  # neighbouring frames are far from independent, so each counts for little
 _WORD_WEIGHT = 8.0  # a word counts as much as this many frames

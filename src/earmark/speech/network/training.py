@@ -10,9 +10,9 @@ from earmark.arrays import Singles
 from earmark.hmm.sequences import bounds_of
 from earmark.parallel import ordered_map, taking_turns
 from earmark.progress import Progress
-from earmark.speech.examples import Example
 from earmark.speech.lexicon import Lexicon
 from earmark.speech.network import loss
+from earmark.speech.network.examples import Example
 from earmark.speech.network.layers import Network, Tape
 from earmark.speech.network.optimiser import Optimiser
 

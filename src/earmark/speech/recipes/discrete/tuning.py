@@ -10,7 +10,7 @@ from scipy.special import logsumexp
 from earmark.arrays import Floats, Ints
 from earmark.errors import EarmarkError
 from earmark.progress import Progress, tracked_jobs, tracked_map
-from earmark.speech.folds import up_to_three_folds
+from earmark.speech.learning.folds import up_to_three_folds
 from earmark.speech.recipe import Lesson
 from earmark.speech.recipes.discrete.codebook import DIMENSIONS, Codebook
 from earmark.speech.recipes.discrete.front_end import FEATURES, at_least

@@ -14,15 +14,15 @@ from earmark.hmm.sequences import spans
 from earmark.progress import Progress, tracked_map
 from earmark.speech import stored
 from earmark.speech.discriminants import SharedGaussians, discriminants
-from earmark.speech.examples import Example, Examples
-from earmark.speech.frame_scorer import FrameScorer, network_arrays, restore_network
 from earmark.speech.network import loss
+from earmark.speech.network.examples import Example, Examples
 from earmark.speech.network.layers import Layer, Network
+from earmark.speech.network.scorer import FrameScorer, network_arrays, restore_network
+from earmark.speech.network.splicing import UNLABELLED
 from earmark.speech.network.training import Source, Trainer
 from earmark.speech.recipe import Clip, Lesson, Pace, Recipe, check_effort, whole_clip
 from earmark.speech.recipes.pretrained import weights
 from earmark.speech.recipes.pretrained.whisper import BANK, Encoder
-from earmark.speech.splicing import UNLABELLED
 
 DIMENSIONS = 192
 NETWORK = Network(

@@ -10,10 +10,10 @@ from earmark.audio.sound import Sound
 from earmark.hmm.sequences import bounds_of, spans
 from earmark.progress import Progress
 from earmark.speech import stored
-from earmark.speech.examples import Example, Examples
-from earmark.speech.frame_scorer import FrameScorer, network_arrays, restore_network
 from earmark.speech.network import loss
+from earmark.speech.network.examples import Example, Examples
 from earmark.speech.network.layers import Layer, Network
+from earmark.speech.network.scorer import FrameScorer, network_arrays, restore_network
 from earmark.speech.network.training import Trainer
 from earmark.speech.recipe import Clip, Lesson, Pace, Recipe, check_effort, whole_clip
 from earmark.speech.recipes.standard import features

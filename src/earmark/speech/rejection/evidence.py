@@ -6,8 +6,8 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from earmark.arrays import Floats, Ints
-from earmark.speech.norms import Norms
 from earmark.speech.recipe import Clip, Judgement, Scorer
+from earmark.speech.rejection.norms import Norms
 
 _IN_NOISE = (13, 29), (0.47, 1)  # decibels of contrast, and the share of the evidence that is left
 _MATCH_IN_NOISE = (13, 29), (0.8, 1)

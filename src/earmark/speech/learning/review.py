@@ -8,13 +8,13 @@ from earmark.arrays import Floats, Ints
 from earmark.audio.endpoints import spoken_part
 from earmark.audio.faults import CLIPPED
 from earmark.speech.corpus import Take
-from earmark.speech.evidence import Evidence
-from earmark.speech.hearing import Heard
-from earmark.speech.norms import Norms
+from earmark.speech.learning.hearing import Heard
 from earmark.speech.recipe import Clip, Lesson, Scorer
 from earmark.speech.recipes.discrete import DiscreteRecipe
 from earmark.speech.recipes.discrete.front_end import features_of
 from earmark.speech.recipes.discrete.scorer import DiscreteScorer
+from earmark.speech.rejection.evidence import Evidence
+from earmark.speech.rejection.norms import Norms
 
 _CLOSE = 0.2  # a rival within this share of a word's typical evidence is a near miss
 _OFTEN = 0.25  # share of two words' held-out takes

@@ -8,17 +8,17 @@ import numpy as np
 
 from earmark.parallel import one_blas_thread
 from earmark.progress import Progress, quietly
-from earmark.speech.calibration import Calibration
 from earmark.speech.corpus import Corpus
-from earmark.speech.evidence import Evidence
-from earmark.speech.folds import HoldOut, hold_out
-from earmark.speech.hearing import Heard, hear
-from earmark.speech.interference import noisy_clips
-from earmark.speech.norms import Norms
+from earmark.speech.learning.folds import HoldOut, hold_out
+from earmark.speech.learning.hearing import Heard, hear
+from earmark.speech.learning.interference import noisy_clips
+from earmark.speech.learning.review import confusable_words, suspect_takes
 from earmark.speech.recipe import Lesson, Recipe
 from earmark.speech.recipes import make_recipe
 from earmark.speech.recognizer import Recognizer
-from earmark.speech.review import confusable_words, suspect_takes
+from earmark.speech.rejection.calibration import Calibration
+from earmark.speech.rejection.evidence import Evidence
+from earmark.speech.rejection.norms import Norms
 from earmark.speech.summaries import HeldOut, Review, TrainedOn
 
 _NOISE_DB = [12.0, 3.0]  # errors are rare on clean takes, and confidence has to be learned from some

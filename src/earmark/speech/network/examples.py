@@ -12,10 +12,10 @@ from earmark.arrays import Bools, Floats, Ints, Singles, pick
 from earmark.audio.backgrounds import wander
 from earmark.audio.distortion import Distorter
 from earmark.audio.spectrum import Bank
-from earmark.speech.alignment import ROOM_AROUND, Aligned, align_lesson
 from earmark.speech.lexicon import PAUSE, Lexicon
+from earmark.speech.network.alignment import ROOM_AROUND, Aligned, align_lesson
+from earmark.speech.network.splicing import Splicer, rejoined
 from earmark.speech.recipe import Lesson
-from earmark.speech.splicing import Splicer, rejoined
 
 NO_WORD, SEVERAL_WORDS = -1, -2
 _NON_WORDS, _STRINGS, _CROSSED = 0.25, 0.06, 0.35  # shares of the examples

@@ -9,8 +9,8 @@ import numpy as np
 
 from earmark.arrays import Array, Bools, Floats
 from earmark.hmm.probabilities import checked_array
-from earmark.speech.evidence import Evidence
-from earmark.speech.norms import Norms
+from earmark.speech.rejection.evidence import Evidence
+from earmark.speech.rejection.norms import Norms
 
 USUAL_SENSITIVITY = 0.5
 _LOWEST_THRESHOLD = 0.12

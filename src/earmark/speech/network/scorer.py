@@ -9,8 +9,8 @@ import numpy as np
 from earmark.arrays import Array, Floats, Ints, Singles
 from earmark.hmm.sequences import bounds_of
 from earmark.speech import stored
-from earmark.speech.alignment import MOST_STATES
 from earmark.speech.lexicon import OTHER, PAUSE, Lexicon
+from earmark.speech.network.alignment import MOST_STATES
 from earmark.speech.network.layers import Network
 from earmark.speech.network.loss import SCALE
 from earmark.speech.recipe import Clip, Judgement, Scorer

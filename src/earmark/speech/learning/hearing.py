@@ -17,9 +17,9 @@ from earmark.hmm.sequences import spans
 from earmark.parallel import taking_turns
 from earmark.progress import Progress, tracked_map
 from earmark.speech.corpus import NOISE, OTHER, Corpus, Take, read_corpus
+from earmark.speech.learning.segmentation import cut_into_words
 from earmark.speech.limits import LONGEST_WORD, MOST_WORDS
 from earmark.speech.recipe import Clip, Lesson, Recipe
-from earmark.speech.segmentation import cut_into_words
 
 _log = logging.getLogger("earmark")
 _BATCH = 16  # files read in one task

@@ -7,8 +7,8 @@ import numpy as np
 
 from earmark.arrays import Ints, Singles, pick
 from earmark.audio.distortion import Distorter
-from earmark.speech.alignment import Aligned
 from earmark.speech.lexicon import OTHER, PAUSE
+from earmark.speech.network.alignment import Aligned
 
 UNLABELLED = -1  # in place of a column, where only the whole utterance's verdict is known
 _RECORDED = 0.4  # the share of non-words that come from the user's other speech, if there is any

@@ -1,0 +1,1 @@
+"""From a corpus to a recogniser, by any recipe."""

@@ -1,0 +1,1 @@
+"""Telling a word from anything else, and how sure to be."""
