@@ -1,20 +1,26 @@
 """Does the same word give the same answer? Errors, and misses in brackets, when a test corpus is changed.
 
-python benchmarks/conditions.py TEST_CORPUS MODEL...
+python benchmarks/conditions.py CORPUS SPEAKER
+
+The speaker's first three takes of each word train each recipe, and the rest test it.
 """
 
 import io
 import sys
+import tempfile
 import time
+from dataclasses import replace
+from pathlib import Path
 
 import librosa
 import numpy as np
 import scipy.signal
 import soundfile
 import soxr
+from splits import number_of
+from timing import best_time
 
 import earmark
-from earmark.audio import files
 from earmark.audio.noise import pink_noise, speech_power
 from earmark.audio.sound import RATE, Sound
 from earmark.parallel import ordered_map
@@ -45,6 +51,7 @@ def at_pace(samples, pace, window=480, hop=240, reach=120):
     return out
 
 
+RECIPES = "standard", "pretrained", "discrete"
 TELEPHONE = scipy.signal.butter(4, [300, 3400], "bandpass", fs=8000, output="sos")
 CONDITIONS = {
     "As recorded": lambda x: (x, RATE),
@@ -69,24 +76,40 @@ CONDITIONS = {
 }
 
 
-def main(corpus, *paths):
-    takes, models = read_corpus(corpus), [earmark.load(path) for path in paths]
-    sounds = [files.read(take.path).at_rate() for take in takes]
-    print("| Condition |", " | ".join(model.recipe.name for model in models), "|\n" + "|---" * (1 + len(models)) + "|")
-    for name, change in CONDITIONS.items():
-        changed, cells = list(map(change, sounds)), []
-        for model in models:
-            answers = list(ordered_map(lambda sound, model=model: model.recognize(*sound), changed))
-            shares = np.mean(
-                [(a.best != t.word, a.word != t.word) for a, t in zip(answers, takes, strict=True)], axis=0
-            )
-            cells.append("{:.1f} ({:.1f})".format(*100 * shares))
-        print(f"| {name} |", " | ".join(cells), "|", flush=True)
+def print_row(name, models, sounds, takes):
+    cells = []
     for model in models:
+        answers = list(ordered_map(lambda sound, model=model: model.recognize(*sound), sounds))
+        shares = np.mean([(a.best != t.word, a.word != t.word) for a, t in zip(answers, takes, strict=True)], axis=0)
+        cells.append("{:.0f} ({:.0f})".format(*100 * shares))
+    print(f"| {name} |", " | ".join(cells), "|", flush=True)
+
+
+def telephoned(takes, folder):
+    for number, take in enumerate(takes):
+        soundfile.write(path := Path(folder, f"{number}.wav"), *CONDITIONS["Telephone"](take.read().at_rate()))
+        yield replace(take, path=path)
+
+
+def main(corpus, speaker):
+    own = [take for take in read_corpus(corpus) if take.speaker == speaker]
+    train, test = [t for t in own if number_of(t) < 3], [t for t in own if number_of(t) >= 3]
+    models, costs, sounds = [], [], [take.read().at_rate() for take in test]
+    for recipe in RECIPES:
         began = time.perf_counter()
-        for take in takes[:100]:
-            model.recognize(take.path)
-        print(f"{model.recipe.name}: {1e3 * (time.perf_counter() - began) / len(takes[:100]):.1f} ms a clip")
+        models.append(earmark.train(train, recipe))
+        costs.append(time.perf_counter() - began)
+    print("| Condition |", " | ".join(RECIPES), "|\n" + "|---" * (1 + len(RECIPES)) + "|")
+    for name, change in CONDITIONS.items():
+        print_row(name, models, list(map(change, sounds)), test)
+    with tempfile.TemporaryDirectory() as folder:
+        narrow = [earmark.train(list(telephoned(train, folder)), recipe) for recipe in RECIPES]
+    print_row("As recorded, to a model of telephone speech", narrow, [(sound, RATE) for sound in sounds], test)
+    for model, cost in zip(models, costs, strict=True):
+        seconds = best_time(lambda model=model: [model.recognize(take.path) for take in test])[0] / len(test)
+        print(
+            f"{model.recipe.name}: {cost:.1f} s to train, {1e3 * seconds:.1f} ms a clip, {len(model.to_bytes()):,} bytes"
+        )
 
 
 if __name__ == "__main__":

@@ -112,12 +112,12 @@ def draw_paths(model: Model, sequences: Sequences, count: int, rng: np.random.Ge
     """`count` paths drawn from the posterior, as (count, frames)."""
     chain, beliefs = model.chain, np.empty((len(sequences.frames), len(model.chain.start)))
 
-    def work(chunk: Chunk) -> float:
+    def fill(chunk: Chunk) -> float:
         for span, _, own in _log_beliefs_in_windows(model, open_ends(model), chunk):
             beliefs[span] = own
         return 0
 
-    _sum_over_chunks(model, sequences, work)
+    _sum_over_chunks(model, sequences, fill)
     require_possible((beliefs[sequences.bounds[1:] - 1] + chain.ends[1, : len(chain.start)]).max(axis=1))
     log_into = np.vstack([logarithm(chain.transitions.T), chain.ends[1, : len(chain.start)]])
     paths, work = np.empty((count, len(beliefs)), np.int64), np.empty((1, len(chain.start)))
