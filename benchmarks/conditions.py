@@ -108,7 +108,7 @@ def main(corpus, speaker):
     for model, cost in zip(models, costs, strict=True):
         seconds = best_time(lambda model=model: [model.recognize(take.path) for take in test])[0] / len(test)
         print(
-            f"{model.recipe.name}: {cost:.1f} s to train, {1e3 * seconds:.1f} ms a clip, {len(model.to_bytes()):,} bytes"
+            f"{model.recipe.name}: {cost:.1f} s to train, {1e3 * seconds:.1f} ms a clip"
         )
 
 

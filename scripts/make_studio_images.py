@@ -21,7 +21,7 @@ def shoot(address, microphone):
         browser = playwright.chromium.launch(
             executable_path=shutil.which("chromium"), args=[*flags, f"--use-file-for-fake-audio-capture={microphone}"]
         )
-        page = browser.new_page(viewport={"width": 1060, "height": 700}, device_scale_factor=1.5)
+        page = browser.new_page(viewport={"width": 1060, "height": 770}, device_scale_factor=1.5)
         page.set_default_timeout(300_000)
         page.goto(f"{address}#train")
         page.get_by_role("button", name="Train", exact=True).click()
