@@ -30,7 +30,7 @@ def study_time():
 def main(client):
     print(f"{machine()}. Milliseconds; 10 states, 39 features, sequences of 100 frames.\n")
     print("| Frames | An iteration here | On the cluster | Sending the data, once |\n|---|---|---|---|")
-    for frames in 30_000, 300_000, 3_000_000, 10_000_000:
+    for frames in 30_000, 300_000, 3_000_000:
         X = np.random.default_rng(0).standard_normal((frames, 39))
         here = fit_costs(X)
         with earmark.on_cluster(client):

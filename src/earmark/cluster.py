@@ -1,10 +1,13 @@
 """Running large pieces of work on a Dask cluster."""
 
+import ctypes
+import os
+import platform
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
-from functools import partial
+from functools import cache, partial
 from typing import Any, Generic, TypeVar
 
 from earmark.errors import EarmarkError
@@ -13,6 +16,7 @@ from earmark.parallel import Item, Result, one_blas_thread, ordered_map, without
 Value = TypeVar("Value")
 
 _RESENDS = 5  # in a row, after which a job is taken to be what kills the workers
+_TRIM_THRESHOLD, _MMAP_THRESHOLD, _KEPT_BYTES = -1, -3, 1 << 25  # the first two as in malloc.h
 _client = ContextVar[Any]("client", default=None)
 
 
@@ -48,7 +52,16 @@ def has_cluster() -> bool:
     return _client.get() is not None
 
 
+@cache
+def _keep_freed_memory() -> None:
+    """Dask tells glibc to return memory at once. Each chunk's arrays then fault in afresh, which doubles the time."""
+    if "MALLOC_TRIM_THRESHOLD_" in os.environ and platform.libc_ver()[0] == "glibc":
+        for setting in _TRIM_THRESHOLD, _MMAP_THRESHOLD:
+            ctypes.CDLL(None).mallopt(setting, _KEPT_BYTES)
+
+
 def _on_worker(function: Callable[..., Result], *arguments: Any) -> Result:
+    _keep_freed_memory()
     # Dask already gives each of its threads a job.
     with without_pool(), one_blas_thread:
         return function(*arguments)
