@@ -4,21 +4,23 @@ import time
 
 import numpy as np
 from distributed import Client, LocalCluster
-from timing import best_time, machine
+from timing import machine
 
 import earmark
 from earmark import hmm, studies
 
-ITERATIONS = 1, 11
+
+class Stopwatch(hmm.ConvergenceMonitor):
+    def report(self, log_prob):
+        super().report(time.perf_counter())  # so that `history` holds times
 
 
 def fit_costs(X):
     """Seconds to get started, and for each iteration."""
-    lengths = [100] * (len(X) // 100)
-    start = hmm.GaussianHMM(10, n_iter=1, tol=-np.inf, random_state=0).fit(X[:5000]).set_params(init_params="")
-    few, many = (best_time(lambda n=n: start.set_params(n_iter=n).fit(X, lengths), at_least=2)[0] for n in ITERATIONS)
-    each = (many - few) / (ITERATIONS[1] - ITERATIONS[0])
-    return few - each, each
+    model = hmm.GaussianHMM(10, n_iter=12, tol=-np.inf, random_state=0).fit(X[:5000]).set_params(init_params="")
+    model.monitor_, began = Stopwatch(0, 0), time.perf_counter()
+    each = np.median(np.diff(model.fit(X, [100] * (len(X) // 100)).monitor_.history))
+    return time.perf_counter() - began - model.n_iter * each, each
 
 
 def study_time():

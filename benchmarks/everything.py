@@ -15,7 +15,6 @@ import tempfile
 import time
 from pathlib import Path
 
-import synthetic
 from timing import machine
 
 COMMANDS = [
@@ -130,7 +129,7 @@ def main():
     for size, words, takes, minutes in ("small", 10, 3, 1), ("large", 300, 134, 60):
         if size in options.parts:
             if not Path(f"{size}.wav").exists():
-                run(synthetic.__file__, size, *map(str, (words, takes, minutes)))
+                run(Path(__file__).with_name("synthetic.py"), size, *map(str, (words, takes, minutes)))
             lines = [line.format(size=size) for line in COMMANDS] + OTHER_COMMANDS * (size == "small")
             time_commands(chosen(lines), size == "small")
     if "calls" in options.parts:

@@ -26,8 +26,8 @@ _LENIENCY = (30, 42), (0.21, 0.03)  # decibels of contrast, and what they take o
 _TALK_BEFORE, _TALK_AFTER = 0.8, 0.4  # the strength that unbroken talk costs, on each side of a sentence
 # In seconds:
 _BEFORE, _AFTER = 0.6, 0.3
-_STEP = 0.06  # between decisions
-_SETTLE, _MAY_GO_ON = 0.04, 0.5  # of pause that ends a sentence: one that must end there, and one that need not
+_STEP = 0.08  # between decisions
+_SETTLE, _MAY_GO_ON = 0.02, 0.5  # of pause that ends a sentence: one that must end there, and one that need not
 _MEMORY, _LONGEST_SENTENCE = 2.0, 30.0
 _PIECE = 1 << 18  # samples worked on at once
 

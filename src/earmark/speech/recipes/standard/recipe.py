@@ -46,7 +46,7 @@ class StandardScorer(FrameScorer):
     bands: int
 
     bank = BANK
-    pace = Pace(2, BEHIND, AHEAD, 6, is_exact=True)
+    pace = Pace(2, BEHIND, AHEAD, 4, is_exact=True)
     voices = 0.9, 1.11
 
     def frame_scores(self, powers: Singles) -> Singles:
