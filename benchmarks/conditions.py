@@ -107,9 +107,7 @@ def main(corpus, speaker):
     print_row("As recorded, to a model of telephone speech", narrow, [(sound, RATE) for sound in sounds], test)
     for model, cost in zip(models, costs, strict=True):
         seconds = best_time(lambda model=model: [model.recognize(take.path) for take in test])[0] / len(test)
-        print(
-            f"{model.recipe.name}: {cost:.1f} s to train, {1e3 * seconds:.1f} ms a clip"
-        )
+        print(f"{model.recipe.name}: {cost:.1f} s to train, {1e3 * seconds:.1f} ms a clip")
 
 
 if __name__ == "__main__":
