@@ -3,10 +3,12 @@
 import os
 import signal
 
+import joblib
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster, get_task_stream
 from numpy.testing import assert_array_equal
+from sklearn.model_selection import GridSearchCV
 
 import earmark
 from earmark import hmm, studies
@@ -99,3 +101,12 @@ def test_tuning_from_the_command(client, run, tmp_path):
     status, _, err = run(*command, tmp_path / "nowhere", "--scheduler", "nonsense://")
     assert status == 1
     assert "no Dask scheduler answers" in err
+
+
+def test_a_scikit_learn_search_on_joblibs_backend(client):
+    X = example("gaussian diag", spread=4.0).sample(300, 0)[0]
+    search = GridSearchCV(hmm.GaussianHMM(random_state=0), {"n_components": [1, 3]}, cv=2, n_jobs=2)
+    with joblib.parallel_config("dask", client=client), get_task_stream(client) as tasks:
+        there = search.fit(X).cv_results_["mean_test_score"]
+    assert tasks.data
+    assert_array_equal(search.set_params(n_jobs=1).fit(X).cv_results_["mean_test_score"], there)
