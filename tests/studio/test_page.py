@@ -85,3 +85,24 @@ def test_markup_stays_text_and_a_refused_microphone_is_explained(studio, tmp_pat
         page.get_by_role("combobox").select_option("music")
         page.get_by_role("dialog").get_by_role("button", name="Move").click()
         expect(page.get_by_role("button", name="music 13 takes")).to_be_visible()
+
+
+def test_a_dropped_file_reaches_a_second_tab_and_the_sensitivity_reaches_the_command(studio, discrete, tmp_path):
+    discrete.save(studio.folder / "words.earmark")
+    with page_of(studio, tmp_path / "microphone.wav") as page:
+        page.get_by_role("button", name="stop 12 takes").click()
+        dropped = page.evaluate_handle(
+            "b => { const d = new DataTransfer(); d.items.add(new File([new Uint8Array(b)], 'a.ogg')); return d }",
+            list((CORPUS / "test" / "stop" / "m4_0.ogg").read_bytes()),
+        )
+        page.dispatch_event("#word-panel", "drop", {"dataTransfer": dropped})
+        expect(page.locator("#takes .take")).to_have_count(13)
+        (second := page.context.new_page()).goto(studio.address)
+        expect(second.get_by_role("button", name="stop 13 takes")).to_be_visible()
+        second.get_by_role("link", name="Try").first.click()
+        second.get_by_label("Sensitivity").fill("0.7")
+        second.get_by_role("link", name="Use").click()
+        second.context.grant_permissions(["clipboard-read", "clipboard-write"])
+        second.get_by_role("button", name="Copy: Listen, in a terminal").click()
+        expect(second.get_by_text("Copied.")).to_be_visible()
+        assert second.evaluate("navigator.clipboard.readText()") == "earmark listen words.earmark --sensitivity 0.7"
