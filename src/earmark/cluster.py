@@ -1,6 +1,7 @@
 """Running large pieces of work on a Dask cluster."""
 
 import ctypes
+import operator
 import os
 import platform
 from collections.abc import Callable, Iterator, Sequence
@@ -104,8 +105,4 @@ def spread_map(function: Callable[[Item], Result], items: Sequence[Item]) -> Ite
     if not has_cluster():
         return ordered_map(function, items)
     held = Resident(lambda _: lambda number: function(items[number]))
-    return held.map(_call, [(0, number) for number in range(len(items))])
-
-
-def _call(function: Callable[[int], Result], number: int) -> Result:
-    return function(number)
+    return held.map(operator.call, [(0, number) for number in range(len(items))])

@@ -1,7 +1,5 @@
 """Sequences that do not fit in memory: memory maps, sources that are read again, and very long ones."""
 
-import tracemalloc
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -10,16 +8,7 @@ from earmark import hmm
 from earmark.hmm import expectation, model
 
 from . import naive
-from .test_robustness import example, unfitted
-
-
-def peak_bytes(work):
-    tracemalloc.start()
-    try:
-        work()
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
+from .test_robustness import example, peak_memory, unfitted
 
 
 @pytest.mark.parametrize("family", ["categorical", "gaussian full", "poisson"])
@@ -74,8 +63,8 @@ def test_memory_stays_far_below_the_size_of_the_data(tmp_path, form):
     lengths = [3000] * 1000
     data = {"one sequence": [X], "many": [X, lengths], "source": [lambda: map(np.array, np.split(X, 1000))]}[form]
     hmm.set_threads(2)
-    fitted = hmm.GaussianHMM(4, n_iter=1, random_state=0).fit(X[:1000])  # compiles
-    assert peak_bytes(lambda: fitted.fit(*data).score(*data)) < X.nbytes / 3
+    fitted = hmm.GaussianHMM(4, n_iter=1, random_state=0)
+    assert peak_memory(lambda: fitted.fit(*data).score(*data)) < X.nbytes / 3
 
 
 def test_filtering_in_windows_gives_what_it_gives_whole(monkeypatch):

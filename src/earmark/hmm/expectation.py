@@ -1,7 +1,7 @@
 """E-steps: what one chunk of sequences says about a model's parameters."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import reduce
 from operator import add
 
@@ -89,9 +89,13 @@ def _expect_in_windows(model: Model, windows: list[Chunk]) -> Statistics:
     frame, and weighs its end so that this frame gets the occupancy that it is now known to have.
     """
     total, predictions = forward_in_windows(model, windows)
-    total, states = _weighted_total(windows[0], np.array([total]), total), len(model.chain.start)
+    total = _weighted_total(windows[0], np.array([total]), total)
+    return replace(reduce(add, _smooth_backwards(model, windows, predictions)), log_likelihood=total)
+
+
+def _smooth_backwards(model: Model, windows: list[Chunk], predictions: Floats) -> Iterator[Statistics]:
     stretches = [windows[-1], *(window.extended() for window in windows[-2::-1])]
-    ends, later, sums = model.chain.ends.copy(), None, list[Statistics]()
+    ends, later, states = model.chain.ends.copy(), None, len(model.chain.start)
     for stretch, evidence, prediction in zip(stretches, model.evidences(stretches), predictions[::-1], strict=True):
         if later is not None and later.any():
             belief = ends[0, :states] + evidence.logs[evidence.rows[-1]]
@@ -99,9 +103,9 @@ def _expect_in_windows(model: Model, windows: list[Chunk]) -> Statistics:
             ends[1] -= ends[1].max()
         ends[0] = prediction
         own = _smooth(model, stretch, evidence, ends, np.empty(1), later)
-        sums, later = [reduce(add, sums, own)], own.moves[-1]
-    sums[0].moves[-1] = later
-    return Statistics(total, sums[0].moves, sums[0].emission)
+        later = own.moves[-1].copy()
+        own.moves[-1] *= stretch is stretches[-1]  # only the first window starts the sequence
+        yield own
 
 
 def expect_best_path(model: Model, chunk: Chunk) -> Statistics:

@@ -6,7 +6,6 @@ import numpy as np
 
 from earmark.arrays import Singles
 from earmark.audio.sound import Sound
-from earmark.audio.spectrum import FRAME_SECONDS
 from earmark.speech.recognizer import Recognition, Recognizer
 
 
@@ -26,7 +25,7 @@ def explain(model: Recognizer, sound: Sound, word: str | None = None) -> Explana
     answer = model.answers([clip])[0]
     if clip is None or not (word := word or answer.best):
         return Explanation(answer, powers, None, [])
-    path, step = model.scorer.align(clip, model.words.index(word)), model.scorer.pace.stride * FRAME_SECONDS
+    path, step = model.scorer.align(clip, model.words.index(word)), model.scorer.pace.frame_seconds
     frames = [np.flatnonzero(path == state) for state in np.unique(path[path >= 0])]
     states = [(clip.start + step * int(own[0]), clip.start + step * int(own[-1] + 1)) for own in frames]
     return Explanation(answer, powers, word, states)

@@ -24,8 +24,12 @@ def _chain(states: int) -> Chain:
 
 
 def evidence_of(scores: Array, columns: Ints, linear: bool = True) -> Evidence:
-    evidence = Evidence.blank(len(scores), len(columns), linear)
-    evidence.fill(slice(None), scores.take(columns, axis=1))
+    """With a row of `columns` for each of several words, the frames come once for each, end to end."""
+    chosen = np.ascontiguousarray(scores.take(columns, axis=1).swapaxes(0, -2), np.float64).reshape(
+        -1, columns.shape[-1]
+    )
+    evidence = Evidence.blank(len(chosen), chosen.shape[1], linear)
+    evidence.fill(slice(None), chosen)
     return evidence
 
 
@@ -67,13 +71,11 @@ class Lexicon:
         # Words of one size share a chain, so the engine can take each as more sequences in one call.
         for words, columns in self._by_size:
             for some in spans(len(words), max(_FRAMES_AT_ONCE // frames, 1)):
-                stacked = np.ascontiguousarray(scores.take(columns[some], axis=1).swapaxes(0, 1), np.float64)
-                evidence = Evidence.blank(len(stacked) * frames, columns.shape[1])
-                evidence.fill(slice(None), stacked.reshape(-1, columns.shape[1]))
-                own = np.append(np.arange(len(stacked))[:, None] * frames + bounds[:-1], len(stacked) * frames)
+                count = some.stop - some.start
+                own = np.append(np.arange(count)[:, None] * frames + bounds[:-1], count * frames)
                 chain, out = _chain(columns.shape[1] - 2), np.empty(len(own) - 1)
-                trellis.score(chain, chain.ends, evidence, own, out)
-                totals[words[some]] = out.reshape(len(stacked), -1)
+                trellis.score(chain, chain.ends, evidence_of(scores, columns[some]), own, out)
+                totals[words[some]] = out.reshape(count, -1)
         return np.asarray(totals.T + (np.diff(bounds)[:, None] - 1) * np.log(2))
 
     def occupancy(self, scores: Array, word: int) -> Floats:

@@ -95,13 +95,17 @@ class Pace:
     step: int
     is_exact: bool = False
 
+    @property
+    def frame_seconds(self) -> float:
+        return self.stride * FRAME_SECONDS
+
     def frames(self, seconds: float) -> int:
-        return round(seconds / FRAME_SECONDS / self.stride)
+        return round(seconds / self.frame_seconds)
 
     @property
     def delay(self) -> float:
         """The longest that a frame waits for its scores, in seconds."""
-        return (self.ahead + self.step) * self.stride * FRAME_SECONDS
+        return (self.ahead + self.step) * self.frame_seconds
 
 
 @dataclass(frozen=True)

@@ -86,7 +86,7 @@ class Workspace:
                 return same[0]
             if len(words) - 2 >= MOST_WORDS:
                 raise EarmarkError(f"A model can have at most {MOST_WORDS:,} words.")
-            self._store_typed([*(own for own in words if own not in (NOISE, OTHER)), word])
+            self._store_typed([*words, word])
             return word
 
     def remove_word(self, word: str) -> None:
@@ -143,8 +143,7 @@ class Workspace:
         remove_if_empty(self.folder, take.path.parent)
         # The word stays listed, in its place, when its last take goes.
         if take.word not in (NOISE, OTHER, *self._typed()):
-            words = dict.fromkeys([*self._typed(), *(each.word for each in self._seen.values())])
-            self._store_typed([word for word in words if word not in (NOISE, OTHER)])
+            self._store_typed([*self._typed(), *(each.word for each in self._seen.values())])
 
     def _new_bin(self) -> Path:
         (bin := self.own / "trash" / secrets.token_hex(8)).mkdir(parents=True)
@@ -157,4 +156,5 @@ class Workspace:
             return []
 
     def _store_typed(self, words: list[str]) -> None:
-        replace_file(self.own / "words.json", json.dumps(words).encode())
+        own = [word for word in dict.fromkeys(words) if word not in (NOISE, OTHER)]
+        replace_file(self.own / "words.json", json.dumps(own).encode())
