@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 import earmark
 from earmark import cli, parallel
 from earmark.cli.demo import CORPUS
-from earmark.speech.recipes.pretrained import weights
+from earmark.speech.features import whisper_weights
 
 settings.register_profile(
     "quick", max_examples=20, deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck)
@@ -18,7 +18,8 @@ settings.load_profile("quick")
 
 @pytest.fixture(autouse=True)
 def _default_threads():
-    yield
+    with parallel.one_blas_thread:
+        yield
     parallel.set_threads(None)
 
 
@@ -49,20 +50,20 @@ def run(capsys, monkeypatch):
 
 @pytest.fixture(scope="session")
 def standard():
-    return earmark.train(CORPUS / "train", effort=0.3)
+    return earmark.train(CORPUS / "train")
 
 
 @pytest.fixture(scope="session")
 def whisper():
     try:
-        return weights.load_encoder(weights.DEFAULT)[0]
+        return whisper_weights.load_whisper(whisper_weights.DEFAULT)[0]
     except earmark.EarmarkError as error:
         pytest.skip(str(error))
 
 
 @pytest.fixture(scope="session")
 def pretrained(whisper):
-    return earmark.train(CORPUS / "train", "pretrained", effort=0.3)
+    return earmark.train(CORPUS / "train", "pretrained")
 
 
 @pytest.fixture(params=["standard", "pretrained", "discrete"])

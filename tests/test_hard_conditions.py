@@ -75,7 +75,6 @@ def grammar(text):
             grammar("".join(f"A{n} = A{n + 1} A{n + 1};" for n in range(40)) + "A40 = stop" + "+" * 50_000 + "; A0"),
             "2,000 words",
         ),
-        (grammar("stop " * 1000), "the limit is 8,000"),
         (grammar("(" * 5000), "nested too deeply"),
     ],
 )

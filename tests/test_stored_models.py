@@ -4,9 +4,11 @@ import json
 from pathlib import Path
 
 import pytest
+import soundfile
 
 import earmark
 from earmark import hmm
+from earmark.cli.demo import CORPUS
 
 STORED = Path(__file__).with_name("stored")
 EXPECTED = json.loads((STORED / "answers.json").read_text(encoding="utf-8"))
@@ -22,9 +24,12 @@ def test_a_stored_model_gives_its_stored_answer(name, request, tmp_path):
     assert earmark.load(tmp_path / "again").recognize(STORED / "stop.wav") == answer
     assert answer.word == expected["word"]
     assert answer.scores == pytest.approx(expected["scores"], abs=0.05)
-    assert (answer.confidence, answer.strength) == pytest.approx(
-        (expected["confidence"], expected["strength"]), abs=0.01
-    )
+    assert answer.confidence == pytest.approx(expected["confidence"], abs=0.01)
+    samples, rate = soundfile.read(STORED / "stop.wav")
+    assert [event.word for event in model.listener(rate).events([samples])] == ["stop"]
+    assert model.transcribe(samples, rate).words == ["stop"]
+    assert model.recognize(CORPUS / "test" / "gracias" / "f3_0.ogg").word is None
+    assert model.remove("你好").rename("stop", "halt").recognize(samples, rate).word == "halt"
 
 
 def test_a_stored_hmm_gives_its_stored_score():

@@ -147,7 +147,7 @@ def test_tuning_keeps_within_its_size():
 def test_words_on_different_codebooks_are_compared_fairly(discrete, tmp_path):
     fine = earmark.train(CORPUS / "train", "discrete", symbols=128)
     mixed = replace(
-        discrete, scorer=replace(discrete.scorer, words=[*discrete.scorer.words[:3], *fine.scorer.words[3:]])
+        discrete, acoustic=replace(discrete.acoustic, words=[*discrete.acoustic.words[:3], *fine.acoustic.words[3:]])
     )
     mixed.save(tmp_path / "model")
     assert earmark.evaluate(earmark.load(tmp_path / "model"), CORPUS / "test").accuracy == 1

@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from earmark.speech.decoding.listener import Event, Listener
     from earmark.speech.decoding.transcription import Transcript
     from earmark.speech.evaluation import Evaluation, cross_validate, evaluate
-    from earmark.speech.learning.training import train
     from earmark.speech.recognizer import Recognition, Recognizer, load
+    from earmark.speech.train import train
 
 __all__ = [
     "EarmarkError",
@@ -36,7 +36,7 @@ _HOMES = (
     "speech.recognizer",
     "speech.corpus",
     "speech.decoding.listener",
-    "speech.learning.training",
+    "speech.train",
     "speech.evaluation",
 )
 

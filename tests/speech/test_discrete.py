@@ -17,8 +17,8 @@ def test_new_voices_are_recognised(discrete):
 
 
 def test_scores_are_forward_log_likelihoods_and_the_margin_is_their_lead(discrete):
-    answer, frames = discrete.recognize(TAKE), discrete.recipe.analyse(files.read(TAKE)).frames
-    for word, model in zip(discrete.words, discrete.scorer.words, strict=True):
+    answer, frames = discrete.recognize(TAKE), discrete.analyse(files.read(TAKE)).cepstra
+    for word, model in zip(discrete.words, discrete.acoustic.words, strict=True):
         forward, stay = np.eye(20)[0], np.append(model.stay[:-1], 1).astype(float)
         for t, symbol in enumerate(model.codebook.symbols(frames)[:, 0]):
             forward = forward * stay + np.roll(forward * (1 - stay), 1) if t else forward
@@ -45,7 +45,7 @@ def test_no_word_is_impossible_for_a_short_or_strange_clip():
 
 def test_automatic_states_follow_a_words_length():
     model = earmark.train(CORPUS / "train", "discrete", states="auto")
-    states = dict(zip(model.words, model.scorer.sizes()["states"], strict=True))
+    states = dict(zip(model.words, model.acoustic.sizes()["states"], strict=True))
     assert states["stop"] < states["gracias"]
 
 

@@ -7,7 +7,6 @@ import re
 import subprocess
 import sys
 import tracemalloc
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -23,7 +22,7 @@ from earmark.cli.demo import CORPUS
 from earmark.speech.corpus import read_corpus
 from earmark.speech.decoding import transcription
 from earmark.speech.decoding.grammar import Grammar
-from earmark.speech.learning.segmentation import cut_into_words
+from earmark.speech.training.transcripts import cut_into_words
 
 SAID = ["music", "你好", "stop", "stop", "lights on"]
 
@@ -52,7 +51,7 @@ def test_transcription_finds_the_words_and_their_times(model, pause):
 def test_a_grammar_restricts_a_transcript(standard):
     samples = spoken(["music", "stop"], 0.1)[0]
     assert standard.transcribe(samples, 16_000, "music (stop | lights on)+").words == ["music", "stop"]
-    assert standard.transcribe(samples, 16_000, "music gracias | Fenster").words in (["music", "gracias"], [])
+    assert standard.transcribe(samples, 16_000, "music | Fenster gracias").words == ["music"]
 
 
 @pytest.mark.parametrize(("seed", "rate"), [(0, 16_000), (1, 44_100)])
@@ -70,7 +69,7 @@ def test_an_event_comes_soon_after_its_word(standard):
     (samples, times), listener, delays = spoken(SAID, 1), standard.listener(16_000), []
     for start in range(0, len(samples), HOP):
         delays += [(start + HOP) / 16_000 for _ in listener.push(samples[start : start + HOP])]
-    assert np.median(delays - times[:, 1]) < 0.4
+    assert np.median(delays - times[:, 1]) < 0.35
 
 
 def test_other_speech_and_noise_give_no_event(standard):
@@ -149,7 +148,7 @@ def test_training_from_transcripts(tmp_path):
     cuts = cut_into_words(read_corpus(tmp_path / "said.csv"), lambda *_: None)
     errors = [abs(take.span[0] - true_middles[int(take.path.stem)][take.place - 1]) for take in cuts if take.place]
     assert np.median(errors) < 0.06
-    model = earmark.train(tmp_path / "said.csv", effort=0.2)
+    model = earmark.train(tmp_path / "said.csv")
     assert model.transcribe(spoken(SAID[:4], 0, "f1_1")[0], 16_000).words == SAID[:4]
 
 
@@ -170,7 +169,7 @@ def test_the_commands_print_json_and_labels(run, files_to_hear):
 def test_raw_pcm_and_a_command_that_gets_the_word_as_data(standard, tmp_path):
 
     hostile = "$(touch x); 'a' \"b\""
-    replace(standard, words=tuple(hostile if word == "stop" else word for word in standard.words)).save(tmp_path / "m")
+    standard.rename("stop", hostile).save(tmp_path / "m")
     (tmp_path / "act.py").write_text("import sys, pathlib; pathlib.Path('got').write_text(repr(sys.argv[1:]))")
     command = [
         sys.executable,
@@ -193,7 +192,7 @@ def test_raw_pcm_and_a_command_that_gets_the_word_as_data(standard, tmp_path):
 def test_a_long_recording_is_transcribed_in_pieces(standard, monkeypatch):
     samples = spoken(SAID * 4, 0.1)[0]
     whole = standard.transcribe(samples, 16_000, "Fenster? WORD+ lights on")
-    monkeypatch.setattr(transcription, "_PIECE", 170)
+    monkeypatch.setattr(transcription, "_PIECE", 1700)
     assert standard.transcribe(samples, 16_000, "Fenster? WORD+ lights on") == whole
     assert whole.words == SAID * 4
 

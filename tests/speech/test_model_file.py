@@ -6,7 +6,7 @@ import pytest
 import earmark
 from earmark.archive import Format
 from earmark.cli.demo import CORPUS
-from earmark.speech.recognizer import MODEL_FORMAT
+from earmark.speech.model_file import MODEL_FORMAT
 
 TAKE = CORPUS / "test" / "stop" / "m4_0.ogg"
 

@@ -1,58 +1,85 @@
+"""The interpreter of networks, and the encoder that it runs."""
+
 import numpy as np
 import pytest
-from scipy.special import log_softmax, logsumexp
+from hypothesis import given
+from hypothesis import strategies as st
 
 from earmark.audio import files
 from earmark.cli.demo import CORPUS
-from earmark.speech.lexicon import Lexicon
-from earmark.speech.network import loss
-from earmark.speech.network.examples import NO_WORD
-from earmark.speech.network.layers import Layer, Network
-from earmark.speech.recipes.standard import recipe
+from earmark.speech.features.network import Layer, Matrix, Network
+from earmark.speech.features.normalisation import Normalisation
+from earmark.speech.features.tdnn import WEIGHTS, shipped_encoder
+
+POWERS = shipped_encoder().bank.powers(files.read(CORPUS / "test" / "gracias" / "f3_0.ogg").samples)[:72]
 
 
-def test_the_networks_gradient_matches_finite_differences():
-    rng = np.random.default_rng(0)
-    network = Network(
-        12, (Layer(6, (-1, 1), (-1, 0, 1), 4), Layer(1, (0,), (0,), 8), Layer(1, (-2, 0, 1), (0,), 8, True))
+def naive(layer, values):
+    image, out = values.reshape(len(values), layer.places, -1), []
+    weights = (layer.weights.codes * layer.weights.scales).reshape(
+        len(layer.times), len(layer.across), image.shape[2], -1
     )
-    weights, values, slopes = (
-        network.initial_weights(5, rng),
-        rng.normal(size=(9, 12)).astype("f4"),
-        rng.normal(size=(9, 5)),
-    )
-    network.forward(weights, values, tape := [])
-    for number, gradient in enumerate(network.backward(weights, tape, slopes.astype("f4"))):
-        nudge = 1e-4 * rng.normal(size=gradient.shape).astype("f4")
-        up, down = ([w + sign * nudge if n == number else w for n, w in enumerate(weights)] for sign in (1, -1))
-        change = ((network.forward(up, values) - network.forward(down, values)) * slopes).sum() / 2
-        assert change == pytest.approx((gradient * nudge).sum(), rel=0.02, abs=2e-7)
+    for t, place in np.ndindex(image.shape[:2]):
+        total = layer.biases.astype(float)
+        for (i, time), (j, side) in ((a, b) for a in enumerate(layer.times) for b in enumerate(layer.across)):
+            if 0 <= t + time < len(image) and 0 <= place + side < layer.places:
+                total = total + image[t + time, place + side] @ weights[i, j]
+        total = total.clip(0) if layer.rectified else total
+        out.append(total @ (layer.mixing.codes * layer.mixing.scales) if layer.mixing else total)
+    return np.reshape(out, (len(values), -1)) + (values if layer.residual else 0)
 
 
-def test_the_word_loss_has_the_slopes_it_claims(monkeypatch):
-    monkeypatch.setattr(loss, "_RELEVANT", 0)
-    rng, lexicon, bounds, words = (
-        np.random.default_rng(0),
-        Lexicon(np.array([2, 3])),
-        np.array([0, 6, 13]),
-        np.array([1, NO_WORD]),
-    )
+@given(st.integers(0, 1000), st.integers(1, 9))
+def test_a_network_is_its_convolutions(seed, frames):
+    rng = np.random.default_rng(seed)
 
-    def value(logits):
-        neither = loss.SCALE * np.add.reduceat(logsumexp(logits[:, :2], axis=1) - logits[:, 0], bounds[:-1])
-        totals = np.column_stack([lexicon.word_scores(loss.frame_scores(logits), bounds), neither])
-        second = log_softmax(totals[0, [0, 2]] - [0, loss._MARGIN])[1]
-        totals[[0, 1], words] -= loss._MARGIN
-        return -loss._WORD_WEIGHT * (log_softmax(totals, axis=1)[[0, 1], words].sum() + loss._SECOND_PLACE * second)
+    def layer(places, times, across, inputs, outputs, **more):
+        weights = Matrix.quantised(rng.normal(size=(len(times) * len(across) * inputs // places, outputs)))
+        return Layer(places, times, across, weights, rng.normal(size=outputs).astype("f4"), **more)
 
-    logits, nudge = 3 * rng.normal(size=(13, lexicon.width)), 1e-6 * rng.normal(size=(13, lexicon.width))
-    expected = (value(logits + nudge) - value(logits - nudge)) / 2
-    assert (loss.word_slopes(lexicon, logits, bounds, words) * nudge).sum() == pytest.approx(expected, rel=1e-4)
+    mixing = Matrix.exact(rng.normal(size=(8, 8)))
+    layers = [layer(4, [-1, 1], [-1, 0, 1], 12, 2), layer(1, [-3, 0, 2], [0], 8, 8, residual=True, mixing=mixing)]
+    layers.append(layer(1, [0], [0], 8, 3, rectified=False))
+    values = expected = rng.normal(size=(frames, 12)).astype("f4")
+    for each in layers:
+        expected = naive(each, expected)
+    np.testing.assert_allclose(Network(layers)(values), expected, rtol=1e-3, atol=1e-2)
 
 
-def test_a_frames_scores_need_under_0_3_seconds_of_what_follows(standard, monkeypatch):
-    powers = recipe.BANK.powers(np.tile(files.read(CORPUS / "test" / "music" / "m4_0.ogg").samples, 3))[:200]
-    whole, ahead = standard.scorer.frame_scores(powers), 28
-    np.testing.assert_allclose(standard.scorer.frame_scores(powers[: 60 + ahead])[:30], whole[:30], atol=1e-4)
-    monkeypatch.setattr(recipe, "_BLOCK", 7)
-    np.testing.assert_allclose(standard.scorer.frame_scores(powers), whole, atol=1e-4)
+def test_normalisation_compares_each_frame_with_its_window():
+    powers = np.random.default_rng(0).lognormal(0, 3, (306, 4)).astype("f4")
+    features = Normalisation(behind=4, ahead=2, floor=1e-3, stride=2)(powers).reshape(150, 2, 2, 2, 2)
+    for t, band in (0, 0), (131, 3), (299, 1):
+        window = powers[t : t + 7]
+        peak = window.mean(axis=1).max()
+        own, mean = window[4, band] + peak / 1000, window[:, band].mean() + peak / 1000
+        expected = 0.4 * np.log([150 * own / peak, 4 * own / mean])
+        np.testing.assert_allclose(features[t // 2, band // 2, t % 2, band % 2], expected, atol=1e-4)
+
+
+@given(st.lists(st.integers(1, 17), max_size=6, unique=True))
+def test_a_stream_gives_the_same_frames_in_any_blocks_from_a_state_of_one_size(cuts):
+    encoder, parts = shipped_encoder(), []
+    state = encoder.start()
+    for powers in np.split(POWERS, sorted(4 * cut for cut in cuts)):
+        state, frames = encoder.step(state, powers)
+        parts.append(frames)
+        assert [each.shape for each in state] == [each.shape for each in encoder.start()]
+    np.testing.assert_allclose(np.concatenate(parts), encoder.step(encoder.start(), POWERS)[1], atol=1e-3)
+
+
+def test_a_stream_gives_a_clips_frames_a_fifth_of_a_second_late():
+    encoder, padded = shipped_encoder(), np.pad(POWERS, ((200, 40), (0, 0)))
+    streamed = encoder.step(encoder.start(), padded)[1][encoder.delay :]
+    np.testing.assert_allclose(streamed[50:], encoder.encode(padded)[50 : len(streamed)], atol=1e-3)
+    assert encoder.delay * encoder.frame_seconds == pytest.approx(0.2)
+
+
+def test_a_long_clip_is_encoded_in_windows_that_leave_no_seam():
+    encoder, long = shipped_encoder(), np.tile(POWERS, (70, 1))
+    frames = encoder.encode(long)
+    np.testing.assert_allclose(frames[54:-36], frames[72:-18], atol=1e-3)
+
+
+def test_the_shipped_weights_are_small():
+    assert sum(path.stat().st_size for path in WEIGHTS.iterdir()) < 4e6

@@ -8,8 +8,8 @@ from scipy.special import erf, softmax
 
 import earmark
 from earmark.cli.demo import CORPUS
-from earmark.speech.recipes.pretrained import weights
-from earmark.speech.recipes.pretrained.whisper import Encoder
+from earmark.speech.features import whisper_weights
+from earmark.speech.features.transformer import Transformer
 
 TAKE = CORPUS / "test" / "stop" / "m4_0.ogg"
 
@@ -55,7 +55,7 @@ def test_the_encoder_matches_a_plain_transformer():
         )
         x = x + apply(f"{layer}.self_attn.out_proj", np.hstack([softmax(q @ k.T / 8, axis=1) @ v for q, k, v in heads]))
         x = x + apply(f"{layer}.fc2", gelu(apply(f"{layer}.fc1", apply(f"{layer}.final_layer_norm", x))))
-    np.testing.assert_allclose(Encoder.of(tensors).layers([spectra[:6], spectra])[-1][3:], standard(x), atol=5e-3)
+    np.testing.assert_allclose(Transformer.of(tensors).layers(spectra)[-1], standard(x), atol=5e-3)
 
 
 def test_a_model_records_its_weights_and_refuses_others(tmp_path, monkeypatch):
@@ -70,7 +70,7 @@ def test_a_model_records_its_weights_and_refuses_others(tmp_path, monkeypatch):
         earmark.load(path, tmp_path / "wrong").recognize(TAKE)
     with pytest.raises(earmark.EarmarkError, match="weights from a folder"):
         earmark.load(path).recognize(TAKE)
-    monkeypatch.setenv(weights.VARIABLE, str(tmp_path / "right"))
+    monkeypatch.setenv(whisper_weights.VARIABLE, str(tmp_path / "right"))
     assert earmark.load(path).recognize(TAKE) == model.recognize(TAKE)
 
 

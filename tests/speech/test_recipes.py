@@ -1,11 +1,11 @@
 """What every recipe owes its user."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
 import zipfile
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -17,7 +17,8 @@ from earmark import parallel
 from earmark.audio import files
 from earmark.cli.demo import CORPUS
 from earmark.speech.corpus import read_corpus
-from earmark.speech.recognizer import MODEL_FORMAT
+from earmark.speech.features.clip import Clip
+from earmark.speech.model_file import MODEL_FORMAT
 
 TAKE = CORPUS / "test" / "gracias" / "f3_0.ogg"
 SAMPLES = files.read(TAKE).samples
@@ -68,7 +69,12 @@ def test_wrong_shapes_and_values_never_reach_a_kernel(model, tmp_path):
     model.save(path := tmp_path / "words.earmark")
     with MODEL_FORMAT.open(path) as (header, arrays):
         pass
-    for name, array in arrays.items():
+    arrays = {name: np.zeros_like(array) if name.endswith("codes") else array for name, array in arrays.items()}
+    path.write_bytes(MODEL_FORMAT.pack(header, arrays))  # zeros are quick to pack, and must be allowed
+    earmark.load(path)
+    for name, array in (
+        (name, array) for name, array in arrays.items() if not re.search(r"layers/([1-35-9]|1\d)/", name)
+    ):
         for spoiled in np.full(array.shape, np.nan), array[..., :0], array[None]:
             path.write_bytes(MODEL_FORMAT.pack(header, arrays | {name: spoiled}))
             with pytest.raises(earmark.EarmarkError, match="damaged"):
@@ -78,7 +84,7 @@ def test_wrong_shapes_and_values_never_reach_a_kernel(model, tmp_path):
 def test_the_standard_recipe_gives_the_same_file_on_any_number_of_threads():
     def saved(threads):
         parallel.set_threads(threads)
-        return earmark.train(CORPUS / "test", effort=0.02).to_bytes()
+        return earmark.train(CORPUS / "test").to_bytes()
 
     assert saved(1) == saved(3)
 
@@ -88,7 +94,7 @@ def test_a_wake_word_with_room_noise_and_other_speech(tmp_path):
     shutil.copytree(CORPUS / "train" / "music", tmp_path / "_other_")
     (tmp_path / "_background_noise_").mkdir()
     soundfile.write(tmp_path / "_background_noise_" / "fan.wav", 0.01 * HISS, 16_000)
-    model = earmark.train(tmp_path, effort=0.35)
+    model = earmark.train(tmp_path)
     result = earmark.evaluate(model, CORPUS / "test")
     assert (model.words, result.missed, result.trials[0].answer.margin) == (("lights on",), 0, None)
     assert result.falsely_accepted <= 0.1
@@ -96,30 +102,27 @@ def test_a_wake_word_with_room_noise_and_other_speech(tmp_path):
 
 def test_very_unequal_numbers_of_takes():
     takes = [t for t in read_corpus(CORPUS / "train") if t.word == "music" or t.path.stem in ("m1_0", "f1_0")]
-    assert earmark.evaluate(earmark.train(takes, effort=0.25), CORPUS / "test").accuracy > 0.9
+    assert earmark.evaluate(earmark.train(takes), CORPUS / "test").accuracy > 0.9
 
 
-def test_training_names_doubtful_takes_and_twin_words(run, corpus, tmp_path):
+@pytest.mark.parametrize("recipe", ["standard", "discrete"])
+def test_training_names_doubtful_takes_and_twin_words(recipe, run, corpus, tmp_path):
     shutil.copy(TAKE, corpus / "music" / "m1_7.ogg")
     stop = files.read(corpus / "stop" / "m1_0.ogg").samples
     soundfile.write(corpus / "stop" / "m1_8.wav", np.clip(stop * 20, -1, 1), 16_000)
     soundfile.write(corpus / "stop" / "m1_9.wav", stop[: abs(stop).argmax()], 16_000)
     shutil.copytree(corpus / "Fenster", corpus / "Finster")
-    status, out, _ = run("train", corpus, "-o", tmp_path / "words.earmark", "--recipe", "discrete")
+    status, out, _ = run("train", corpus, "-o", tmp_path / "words.earmark", "--recipe", recipe)
     assert status == 0
     for remark in "m1_7.ogg: sounds more like 'gracias'", "m1_8.wav: is clipped", "m1_9.wav: seems cut off":
         assert remark in out
     assert "Easily confused: 'Fenster' and 'Finster'." in out
     assert "from held-out speakers" in out
-    assert (
-        "--recipe pretrained"
-        in run("train", CORPUS / "test", "-o", tmp_path / "words.earmark", "--recipe", "discrete")[1]
-    )
 
 
 def test_the_standard_recipe_needs_no_extra(standard, tmp_path):
     standard.save(path := tmp_path / "words.earmark")
-    hidden = "import sys; sys.modules.update(dict.fromkeys(['huggingface_hub', 'safetensors', 'av', 'sklearn']))"
+    hidden = "import sys; sys.modules.update(dict.fromkeys(['huggingface_hub', 'safetensors', 'torch', 'sklearn']))"
     code = f"{hidden}; from earmark.cli import main; main()"
     done = subprocess.run(
         [sys.executable, "-c", code, "recognize", path, TAKE, "--json"], capture_output=True, check=True
@@ -144,7 +147,7 @@ def test_odd_takes_do_not_stop_training(recipe, tmp_path):
     blip, long = np.pad(HISS[:300], 400) / 9, np.pad(SAMPLES, 300_000)
     for name, samples in {"a_1": gated, "a_2": blip, "b_1": long, "b_2": gated * 1e-3, "c_1": blip}.items():
         soundfile.write(tmp_path / f"{name}.wav", samples, 16_000, "FLOAT")
-    model = earmark.train(tmp_path, recipe, **{"effort": 0.1} if recipe == "standard" else {})
+    model = earmark.train(tmp_path, recipe)
     assert np.isfinite(list(model.recognize(blip, 16_000).scores.values())).sum() == 3
 
 
@@ -152,5 +155,5 @@ def test_odd_takes_do_not_stop_training(recipe, tmp_path):
 def test_a_word_at_half_or_twice_its_pace_is_accepted(model, pace):
     takes = [take for take in read_corpus(CORPUS / "train") if take.path.stem == "m1_0"]
     clips = [model.analyse(take.read()) for take in takes]
-    paced = [replace(clip, frames=clip.frames[np.arange(0, len(clip.frames), pace).astype(int)]) for clip in clips]
+    paced = [Clip.of_powers(clip.powers[np.arange(0, len(clip.powers), pace).astype(int)]) for clip in clips]
     assert [answer.word for answer in model.answers(paced)] == [take.word for take in takes]

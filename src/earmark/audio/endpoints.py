@@ -35,7 +35,8 @@ def _smoothed_sums(powers: Singles, sums: Singles) -> None:
 
 
 @kernel
-def _best_stretch(levels: Singles, threshold: float) -> tuple[int, int]:
+def best_stretch(levels: Singles, threshold: float) -> tuple[int, int]:
+    """The start and stop of the run that most exceeds the threshold in all."""
     best, best_start, best_stop, gain, start = 0.0, 0, 0, 0.0, 0
     for t in range(len(levels)):
         gain += max(levels[t] - threshold, -_GAP_COST_DB)
@@ -47,26 +48,20 @@ def _best_stretch(levels: Singles, threshold: float) -> tuple[int, int]:
 
 
 def spoken_part(powers: Singles) -> slice | None:
-    return find_speech(powers)[0]
+    """The stretch of frames that most exceeds a threshold between the noise and the peak, so a click loses to a word.
 
-
-def find_speech(powers: Singles) -> tuple[slice | None, float]:
-    """The spoken part of a clip, and its contrast.
-
-    The part is the stretch of frames that most exceeds a threshold between the noise and the peak, so a click loses to
-    a word. It is None if the clip is inaudible, or is a steady hiss or hum in which nothing happens. The contrast is
-    the decibels from the background to the peak: infinite if the clip is too short to show a background.
+    It is None if the clip is inaudible, or is a steady hiss or hum in which nothing happens.
     """
     if not len(powers):
-        return None, math.inf
+        return None
     _smoothed_sums(powers, sums := np.empty((_BAND_GROUPS + 1, len(powers)), np.float32))
     levels = 10 * np.log10(sums)
     *groups, (noise, peak) = np.sort(levels)[:, [len(powers) // 10, -1]].tolist()
     contrast = peak - noise if len(powers) >= _SHOWS_BACKGROUND else math.inf
     if not any(high > _INAUDIBLE_DB and high - low > _STEADY_DB for low, high in groups):
-        return None, contrast
+        return None
     depth = min(max((1 - _ABOVE_NOISE) * (peak - noise), _LEAST_DEPTH_DB), _DEPTH_DB)
     if contrast < depth + _CLEAR_DB:  # a noisy room, not a tight clip
         depth = max(peak - noise - _CLEAR_DB, (peak - noise) / 2)
-    start, stop = _best_stretch(levels[-1], peak - float(depth))
-    return slice(max(start - _MARGIN, 0), min(stop + _MARGIN, len(powers))), contrast
+    start, stop = best_stretch(levels[-1], peak - float(depth))
+    return slice(max(start - _MARGIN, 0), min(stop + _MARGIN, len(powers)))

@@ -1,4 +1,6 @@
-"""Mel powers from sound that arrives in pieces."""
+"""Sound that arrives in pieces, as blocks of one size at the rate of analysis."""
+
+from itertools import pairwise
 
 import numpy as np
 import soxr
@@ -6,43 +8,49 @@ from numpy.typing import ArrayLike
 
 from earmark.arrays import Singles
 from earmark.audio.sound import RATE, check_extent, checked_samples
-from earmark.audio.spectrum import HOP, Bank, frame_count
 from earmark.errors import EarmarkError
 
 
-class PowerStream:
-    """However the samples are cut into pushes, the frames are the same.
+class BlockStream:
+    """However the samples are cut into pushes, the blocks are the same. They hold no more than `highest_rate` can."""
 
-    The channels' powers are added, so a dead or inverted channel does no harm. Bands above `highest_hz` are silenced.
-    """
-
-    def __init__(self, bank: Bank, rate: float, highest_hz: float, name: str = "The stream") -> None:
+    def __init__(self, rate: float, highest_rate: float, block: int, name: str = "The stream") -> None:
         check_extent(name, 0, rate)
-        self._bank, self._rate, self._name, self._is_heard = bank, rate, name, bank.centres_hz < highest_hz
+        self._rates, self._block, self._name = (rate, min(rate, highest_rate), RATE), block, name
         self._waiting: Singles | None = None
+        self._resamplers: list[soxr.ResampleStream] = []
         self._samples = 0
 
     @property
     def seconds(self) -> float:
         """Of all that has been pushed."""
-        return self._samples / self._rate
+        return self._samples / self._rates[0]
 
-    def push(self, samples: ArrayLike, last: bool = False) -> Singles:
-        """`samples` is (frames,) or (frames, channels)."""
+    def push(self, samples: ArrayLike) -> Singles:
+        """`samples` is (frames,) or (frames, channels). The result is whole blocks, as (frames, channels)."""
         given = checked_samples(samples, self._name)
-        self._samples += len(given)
-        given = given[:, None] if given.ndim == 1 else given
+        if not len(given):
+            return np.empty((0, 1), np.float32)
+        given = given.reshape(len(given), -1)
         if self._waiting is None:
             self._waiting = given[:0]
-            self._resampler = soxr.ResampleStream(self._rate, RATE, given.shape[1]) if self._rate != RATE else None
-        if not len(given):
-            given = self._waiting[:0]
-        elif given.shape[1] != self._waiting.shape[1]:
+            self._resamplers = [soxr.ResampleStream(a, b, given.shape[1]) for a, b in pairwise(self._rates) if a != b]
+        if given.shape[1] != self._waiting.shape[1]:
             raise EarmarkError(f"{self._name}: had {self._waiting.shape[1]} channels, and now has {given.shape[1]}.")
-        if self._resampler:
-            given = self._resampler.resample_chunk(np.ascontiguousarray(given), last)
-        waiting = np.concatenate([self._waiting, given])
-        self._waiting = waiting[frame_count(len(waiting)) * HOP :].copy()
-        return np.asarray(
-            sum(self._bank.powers(np.ascontiguousarray(channel)) for channel in waiting.T) * self._is_heard
-        )
+        self._samples += len(given)
+        waiting = np.concatenate([self._waiting, self._resampled(given, last=False)])
+        ready = len(waiting) // self._block * self._block
+        self._waiting = waiting[ready:].copy()
+        return waiting[:ready]
+
+    def finish(self, silence: int) -> Singles:
+        """What is left, and at least `silence` samples of nothing."""
+        if self._waiting is None:
+            return np.empty((0, 1), np.float32)
+        rest = np.concatenate([self._waiting, self._resampled(self._waiting[:0], last=True)])
+        return np.pad(rest, ((0, silence + -(len(rest) + silence) % self._block), (0, 0)))
+
+    def _resampled(self, samples: Singles, last: bool) -> Singles:
+        for resampler in self._resamplers:
+            samples = resampler.resample_chunk(np.ascontiguousarray(samples), last)
+        return samples

@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from earmark.cli import demo, evaluate, info, listen, recognize, record, serve, studio, study, train, transcribe
+from earmark.cli import demo, edit, evaluate, info, listen, recognize, record, serve, studio, study, train, transcribe
 from earmark.errors import EarmarkError
 
 _INTERRUPTED = 130
@@ -25,6 +25,9 @@ for command in (
     record.record,
     record.split,
     train.train,
+    edit.add,
+    edit.remove,
+    edit.rename,
     recognize.recognize,
     transcribe.transcribe,
     listen.listen,

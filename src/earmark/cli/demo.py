@@ -7,7 +7,6 @@ from earmark.cli import recognize
 from earmark.cli.terminal import counted, print_table, progress_bar
 
 CORPUS = Path(earmark.__file__).with_name("demo_corpus")
-_EFFORT = 0.25  # synthetic voices are easy
 
 _YOUR_TURN = """
 Now with your own words. `earmark studio words` records them in the browser. Or make a folder for each word, with
@@ -23,7 +22,7 @@ three takes or more, one to a file:
 def demo() -> None:
     """Learn a few words of synthetic speech, and recognise them in new voices."""
     with progress_bar() as progress:
-        model = earmark.train(CORPUS / "train", effort=_EFFORT, progress=progress)
+        model = earmark.train(CORPUS / "train", progress=progress)
         result = earmark.evaluate(model, CORPUS / "test", progress=progress)
     takes = counted(sum(model.trained_on.takes), "take")
     print(f"Learned {len(model.words)} words from {takes} of synthetic speech. These voices are new to the model:\n")

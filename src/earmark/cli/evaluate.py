@@ -23,7 +23,7 @@ def evaluate(
     symbols: options.Symbols = None,
     effort: options.Effort = None,
     encoder: options.Encoder = None,
-    sensitivity: options.Sensitivity = 0.5,
+    sensitivity: options.Sensitivity = None,
     seed: options.Seed = 0,
     scheduler: options.Scheduler = None,
     json: options.Json = False,

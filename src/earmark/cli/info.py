@@ -8,9 +8,15 @@ from earmark.cli.terminal import counted, print_json, print_table
 def info(model: options.Model, json: options.Json = False) -> None:
     """Describe a model: its words, recipe and sizes, and what it was trained on."""
     loaded, size = earmark.load(model), model.stat().st_size
-    sizes, trained_on, settings = loaded.scorer.sizes(), loaded.trained_on, vars(loaded.recipe)
+    sizes, trained_on, settings = loaded.acoustic.sizes(), loaded.trained_on, vars(loaded.recipe)
     if json:
-        summary = {"words": loaded.words, "recipe": loaded.recipe.name, "options": settings, "bytes": size}
+        summary = {
+            "words": loaded.words,
+            "recipe": loaded.recipe.name,
+            "options": settings,
+            "bytes": size,
+            "sensitivity": loaded.sensitivity,
+        }
         print_json(
             summary | sizes | {"trained_on": vars(trained_on), "held_out": loaded.held_out and vars(loaded.held_out)}
         )
@@ -29,7 +35,7 @@ def info(model: options.Model, json: options.Json = False) -> None:
 
 def describe_held_out(model: "earmark.Recognizer") -> str:
     if (held_out := model.held_out) is None:
-        return "With one take of each word, none could be held out to estimate the accuracy."
+        return "There is no estimate of the accuracy: each word had one take, or the words have changed since training."
     low, high = held_out.interval
     source = "from held-out speakers" if held_out.unit == "speakers" else "held out (new voices will do worse)"
     return (

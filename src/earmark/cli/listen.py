@@ -38,7 +38,7 @@ def listen(
         bool, typer.Option("--list-devices", callback=_list_devices, is_eager=True, help="List the microphones.")
     ] = False,
     grammar: options.Grammar = None,
-    sensitivity: options.Sensitivity = 0.5,
+    sensitivity: options.Sensitivity = None,
     run: Annotated[
         str | None,
         typer.Option(metavar="COMMAND", help="Start this for each event, with the word as {word} or at its end."),

@@ -24,13 +24,20 @@ States = Annotated[
 ]
 Symbols = Annotated[int | None, typer.Option(metavar="M", help="discrete: symbols in the codebook.", show_default="32")]
 Effort = Annotated[
-    float | None, typer.Option(help="standard, pretrained: multiplies the training time.", show_default="1")
+    float | None,
+    typer.Option(help="standard, pretrained: multiplies the distorted copies of each word.", show_default="1"),
 ]
 Encoder = Annotated[
     str | None, typer.Option(metavar="NAME|FOLDER", help="pretrained: a Whisper model, such as openai/whisper-base.")
 ]
 Sensitivity = Annotated[
-    float, typer.Option(min=0, max=1, help="Higher misses fewer words, and takes more other sounds for words.")
+    float | None,
+    typer.Option(
+        min=0,
+        max=1,
+        help="Higher misses fewer words, and takes more other sounds for words.",
+        show_default="the model's, at first 0.5",
+    ),
 ]
 Grammar = Annotated[
     str | None, typer.Option(metavar="TEXT|FILE", help='What may be said, such as "lights (on | off)".')

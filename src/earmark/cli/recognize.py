@@ -24,7 +24,7 @@ def cells(answer: "earmark.Recognition") -> list[str]:
 def recognize(
     model: options.Model,
     files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Recordings of one word each.")],
-    sensitivity: options.Sensitivity = 0.5,
+    sensitivity: options.Sensitivity = None,
     encoder: options.Encoder = None,
     json: options.Json = False,
 ) -> None:

@@ -20,7 +20,7 @@ def serve(
         list[str] | None, typer.Option(help="A language to announce; repeatable.", show_default="en")
     ] = None,
     grammar: options.Grammar = None,
-    sensitivity: options.Sensitivity = 0.5,
+    sensitivity: options.Sensitivity = None,
     encoder: options.Encoder = None,
 ) -> None:
     """Offer a model as a wake-word and speech-to-text service."""

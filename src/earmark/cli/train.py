@@ -11,7 +11,7 @@ from earmark.cli import options
 from earmark.cli.info import describe_held_out
 from earmark.cli.terminal import counted, progress_bar
 
-_SHOWN, _FEW_TAKES = 12, 10
+_SHOWN = 12
 
 
 def train(
@@ -33,7 +33,7 @@ def train(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Learn the words in a corpus of recordings."""
-    from earmark.speech.recognizer import check_destination
+    from earmark.speech.model_file import check_destination
 
     if scheduler and not tune:
         raise typer.BadParameter("--scheduler spreads tuning, so it goes with --tune.")
@@ -55,7 +55,3 @@ def _advice(model: "earmark.Recognizer") -> Iterator[str]:
     yield from (f"{take}: {reason}." for take, reason in model.review.suspects[:_SHOWN])
     if (more := len(model.review.suspects) - _SHOWN) > 0:
         yield f"... and {counted(more, 'more doubtful take')}."
-    if model.recipe.name != "pretrained" and (
-        model.trained_on.speakers < 2 or min(model.trained_on.takes) < _FEW_TAKES
-    ):
-        yield "With one speaker or few takes, --recipe pretrained does much better on other people's voices."

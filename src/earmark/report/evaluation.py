@@ -175,7 +175,7 @@ def _add_case(report: Report, case: Case) -> None:
             case.alignments.items(), ("-", "--"), (DARK, LIGHT), ("Said", "Heard"), strict=False
         ):
             assert case.clip is not None
-            times = case.clip.start + np.arange(len(path)) * case.trial.model.scorer.pace.frame_seconds
+            times = np.arange(len(path)) * case.trial.model.acoustic.encoder.frame_seconds
             below.plot(
                 times,
                 np.where(path < 0, np.nan, path),

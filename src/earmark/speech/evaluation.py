@@ -11,12 +11,10 @@ from earmark.errors import EarmarkError
 from earmark.progress import Progress, quietly, tracked_jobs
 from earmark.speech.corpus import Corpus, Take, read_corpus, word_key
 from earmark.speech.intervals import wilson_interval
-from earmark.speech.learning.folds import assign_folds
-from earmark.speech.learning.hearing import hear
-from earmark.speech.learning.training import Course, learn
-from earmark.speech.recipes import make_recipe
 from earmark.speech.recognizer import Recognition, Recognizer
-from earmark.speech.rejection.calibration import USUAL_SENSITIVITY
+from earmark.speech.train import learn
+from earmark.speech.training.folds import assign_folds
+from earmark.speech.training.recipes import make_recipe
 
 
 @dataclass(frozen=True)
@@ -132,24 +130,22 @@ def cross_validate(
     folds: int = 5,
     recipe: str | None = None,
     *,
-    sensitivity: float = USUAL_SENSITIVITY,
+    sensitivity: float | None = None,
     progress: Progress = quietly,
     **options: Any,
 ) -> Evaluation:
     """Test each of `folds` parts of a corpus on a model trained on the rest. A speaker stays in one part."""
     chosen = make_recipe(recipe, options).for_training()
-    heard = hear(corpus, chosen, progress).audible()
-    assigned = assign_folds(heard.lesson(), folds, chosen.seed)
-
-    courses = [Course.of(heard.select(assigned != fold), chosen) for fold in range(folds)]
-    tests, trials = [heard.select(assigned == fold) for fold in range(folds)], list[Trial]()
+    takes = chosen.read(corpus, progress)
+    assigned = assign_folds(takes, folds, chosen.seed)
+    tests, trials = [takes.select(assigned == fold) for fold in range(folds)], list[Trial]()
 
     def test(fold: int) -> tuple[Recognizer, list[Recognition]]:
-        model = learn(courses[fold], chosen).with_sensitivity(sensitivity)
+        model = learn(takes.select(assigned != fold), chosen).with_sensitivity(sensitivity)
         return model, model.answers(tests[fold].clips)
 
     for unheard, (model, answers) in zip(
         tests, tracked_jobs(test, range(folds), "Cross-validating", progress), strict=True
     ):
         trials += [Trial(take, answer, model) for take, answer in zip(unheard.takes, answers, strict=True)]
-    return Evaluation(heard.words, trials, held_out="speakers" if len(heard.speakers) > 1 else "takes")
+    return Evaluation(takes.words, trials, held_out="speakers" if takes.by_speaker else "takes")

@@ -21,11 +21,11 @@ class Explanation:
 
 def explain(model: Recognizer, sound: Sound, word: str | None = None) -> Explanation:
     """Align the sound with `word`, or else with the top word."""
-    clip, powers = model.analyse(sound), model.scorer.bank.powers(sound.at_rate())
+    clip, powers = model.analyse(sound), model.acoustic.encoder.bank.powers(sound.at_rate())
     answer = model.answers([clip])[0]
     if clip is None or not (word := word or answer.best):
         return Explanation(answer, powers, None, [])
-    path, step = model.scorer.align(clip, model.words.index(word)), model.scorer.pace.frame_seconds
+    path, step = model.acoustic.align(clip, model.words.index(word)), model.acoustic.encoder.frame_seconds
     frames = [np.flatnonzero(path == state) for state in np.unique(path[path >= 0])]
-    states = [(clip.start + step * int(own[0]), clip.start + step * int(own[-1] + 1)) for own in frames]
+    states = [(step * int(own[0]), step * int(own[-1] + 1)) for own in frames]
     return Explanation(answer, powers, word, states)

@@ -1,35 +1,70 @@
-"""Checks on the parts of a model file, which may come from a stranger."""
+"""The contents of a model file as a tree of values and arrays, and checks on them, as it may come from a stranger."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from earmark.arrays import Array, Ints, Singles
 from earmark.hmm.probabilities import checked_array
-from earmark.speech.corpus.takes import is_readable
-from earmark.speech.limits import MOST_WORDS
+
+_ARRAY = "$array"
 
 
-def words(given: object) -> tuple[str, ...]:
-    if (
-        not isinstance(given, list)
-        or not 0 < len(set(given)) == len(given) <= MOST_WORDS
-        or not all(map(is_readable, given))
-    ):
-        raise ValueError("its list of words is wrong")
-    return tuple(given)
+def without_arrays(tree: Any, arrays: dict[str, Array], path: str = "") -> Any:
+    """The tree as JSON. Each array moves to `arrays`, named by its path, and leaves that name in its place."""
+    if isinstance(tree, np.ndarray):
+        arrays[path[1:]] = tree
+        return {_ARRAY: path[1:]}
+    if isinstance(tree, dict):
+        return {key: without_arrays(value, arrays, f"{path}/{key}") for key, value in tree.items()}
+    if isinstance(tree, list | tuple):
+        return [without_arrays(value, arrays, f"{path}/{number}") for number, value in enumerate(tree)]
+    return tree
 
 
-def numbers(arrays: Mapping[str, Array], name: str, shape: tuple[int | None, ...], largest: float = 1e6) -> Singles:
-    """`largest` is far above any trained value, and small enough that scoring cannot overflow."""
-    values = checked_array(name, arrays[name], shape)
-    if abs(values).max() > largest:
-        raise ValueError(f"{name} holds an absurd value")
-    return values.astype(np.float32)
+def with_arrays(tree: Any, arrays: Mapping[str, Array]) -> Any:
+    """The inverse of `without_arrays`."""
+    if isinstance(tree, dict):
+        return arrays[tree[_ARRAY]] if _ARRAY in tree else {key: with_arrays(tree[key], arrays) for key in tree}
+    return [with_arrays(value, arrays) for value in tree] if isinstance(tree, list) else tree
 
 
-def counts(arrays: Mapping[str, Array], name: str, length: int | None, least: int, most: int) -> Ints:
-    values = checked_array(name, arrays[name], (length,), least)
-    if arrays[name].dtype.kind != "i" or values.max() > most:
-        raise ValueError(f"{name} must be whole numbers up to {most}")
-    return values.astype(np.int64)
+@dataclass(frozen=True)
+class Stored:
+    """A branch of the tree. Its methods raise ValueError for a shape or a value that is not sound."""
+
+    values: Mapping[str, Any]
+
+    def __getitem__(self, name: str) -> Any:
+        return self.values[name]
+
+    def part(self, name: str) -> "Stored":
+        return Stored(self.values[name])
+
+    def parts(self, name: str) -> list["Stored"]:
+        return list(map(Stored, self.values[name]))
+
+    def number(self, name: str, least: float, most: float) -> float:
+        if not least <= (value := float(self.values[name])) <= most:
+            raise ValueError(f"{name} must be from {least} to {most}")
+        return value
+
+    def whole(self, name: str, least: int, most: int) -> int:
+        return int(self.number(name, least, most))
+
+    def numbers(
+        self, name: str, shape: tuple[int | None, ...], least: float | None = None, largest: float = 1e6
+    ) -> Singles:
+        """`largest` is far above any trained value, and small enough that scoring cannot overflow."""
+        values = checked_array(name, self.values[name], shape, -largest if least is None else least)
+        if values.max() > largest:
+            raise ValueError(f"{name} holds an absurd value")
+        return values.astype(np.float32)
+
+    def counts(self, name: str, length: int | None, least: int, most: int) -> Ints:
+        values = checked_array(name, self.values[name], (length,), least)
+        if self.values[name].dtype.kind != "i" or values.max() > most:
+            raise ValueError(f"{name} must be whole numbers up to {most}")
+        return values.astype(np.int64)

@@ -9,8 +9,8 @@ from earmark.audio.sound import Sound
 from earmark.parallel import ordered_map
 from earmark.progress import Progress, quietly
 from earmark.speech.evaluation import Evaluation, Trial
-from earmark.speech.learning.interference import noisy_clips
-from earmark.speech.recipe import Clip
+from earmark.speech.features.clip import Clip
+from earmark.studies.noise import noisy_clips
 
 RATIOS_DB = [30.0, 20.0, 10.0, 5.0, 0.0]
 SENSITIVITIES = [0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98]
@@ -68,7 +68,8 @@ def diagnose(evaluation: Evaluation, seed: int = 0, progress: Progress = quietly
     order = np.random.default_rng(seed).permutation(len(evaluation.trials))
     trials = [evaluation.trials[number] for number in order[:_MOST_NOISY_TAKES]]
     in_noise = {np.inf: float(np.mean([trial.is_right for trial in trials]))}
-    noisy = noisy_clips([trial.take for trial in trials], trials[0].model.recipe, RATIOS_DB, seed, progress)
+    bank, rate = trials[0].model.acoustic.encoder.bank, trials[0].model.trained_on.rate
+    noisy = noisy_clips([trial.take for trial in trials], bank, rate, RATIOS_DB, seed, progress)
     for ratio, clips in zip(RATIOS_DB, noisy, strict=True):
         answers = ordered_map(lambda pair: pair[0].model.answers([pair[1]])[0], list(zip(trials, clips, strict=True)))
         in_noise[ratio] = float(np.mean([a.best == t.take.word for a, t in zip(answers, trials, strict=True)]))
@@ -89,8 +90,7 @@ def _trade_off(evaluation: Evaluation, some: list[Trial]) -> TradeOff:
         return replace(trial, answer=trial.model.recognize(sound.samples[::-1], sound.rate))
 
     def accepted(trials: list[Trial], sensitivity: float) -> int:
-        strengths = [(trial.answer.strength, trial.model.calibration.threshold_at(sensitivity)) for trial in trials]
-        return sum(strength is not None and strength >= threshold for strength, threshold in strengths)
+        return sum((trial.answer.strength or 0) >= 1 - sensitivity for trial in trials)
 
     others = evaluation.others or list(ordered_map(backwards, some))
     right = [trial for trial in evaluation.trials if trial.is_right]
@@ -104,4 +104,4 @@ def _case(trial: Trial) -> Case:
     if (clip := model.analyse(sound)) is None:
         return Case(trial, sound, None, {})
     words = [word for word in (trial.take.word, trial.answer.best) if word]
-    return Case(trial, sound, clip, {word: model.scorer.align(clip, model.words.index(word)) for word in words})
+    return Case(trial, sound, clip, {word: model.acoustic.align(clip, model.words.index(word)) for word in words})

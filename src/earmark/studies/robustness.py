@@ -9,16 +9,14 @@ import numpy as np
 from earmark.arrays import Bools, Floats, Ints
 from earmark.errors import EarmarkError
 from earmark.progress import Progress, quietly, tracked_jobs
+from earmark.speech.acoustic.discrete.model import DiscreteModel, word_scores
 from earmark.speech.corpus import Corpus, word_key
-from earmark.speech.learning.folds import up_to_three_folds
-from earmark.speech.learning.hearing import Heard, hear
-from earmark.speech.learning.interference import noisy_clips
-from earmark.speech.learning.training import trained_on
-from earmark.speech.recipe import Clip, Scorer
-from earmark.speech.recipes.discrete import DiscreteRecipe
+from earmark.speech.features.clip import Clip
 from earmark.speech.recognizer import Recognizer
-from earmark.speech.rejection.calibration import Calibration
-from earmark.speech.rejection.norms import Norms
+from earmark.speech.training.discrete import DiscreteRecipe
+from earmark.speech.training.folds import up_to_three_folds
+from earmark.speech.training.training_set import TrainingSet
+from earmark.studies.noise import noisy_clips
 
 STATES, SYMBOLS = (*range(12, 25, 2), 32, 48), (*range(16, 33, 2), 64, 128, 256)
 USUAL_STATES, USUAL_SYMBOLS = 20, 32
@@ -103,44 +101,45 @@ def robustness(
     pairs = sorted((n, m) for n, m in all_pairs if grid or n == USUAL_STATES or m == USUAL_SYMBOLS)
     recipes = [DiscreteRecipe(seed, n, m) for n, m in pairs]
     training, testing, split = _split(corpus, test, recipes[0], progress)
-    lesson, labels = training.lesson(), np.array([training.words.index(take.word) for take in testing.takes])
-    [noisy] = noisy_clips(testing.takes, recipes[0], [noise_db], seed, progress)
+    labels, summary = testing.labels, training.summary()
+    [noisy] = noisy_clips(testing.takes, DiscreteRecipe.bank, summary.rate, [noise_db], seed, progress)
 
     def measure(recipe: DiscreteRecipe) -> Setting:
-        scorer = recipe.train(lesson)
-        scores = scorer.judge(testing.lesson().clips).scores
+        model = recipe.train(training)
+        scores = word_scores(model.words, testing.clips)[0]
         second, best = np.sort(scores)[:, -2:].T
         true, right = scores[np.arange(len(labels)), labels], scores.argmax(axis=1) == labels
-        calibration = Calibration.fit(Norms.of(scorer, lesson), recipe.strictness, None, [])
-        storage = len(Recognizer(lesson.words, recipe, scorer, calibration, trained_on(training)).to_bytes())
+        storage = len(Recognizer(training.words, model, recipe.detector([]), summary, recipe).to_bytes())
         margins = best - second, true - np.where(right, second, best)
-        return Setting(
-            int(recipe.states), recipe.symbols, storage, best, *margins, right, _top(scorer, noisy) == labels
-        )
+        return Setting(int(recipe.states), recipe.symbols, storage, best, *margins, right, _top(model, noisy) == labels)
 
     settings = tracked_jobs(measure, recipes, "Sweeping", progress)
-    speakers = testing.groups if len(testing.speakers) > 1 else None
-    return Robustness(lesson.words, settings, labels, speakers, split, len(lesson.clips), noise_db, seed)
+    speakers = testing.groups if testing.by_speaker else None
+    return Robustness(training.words, settings, labels, speakers, split, len(training.clips), noise_db, seed)
 
 
-def _top(scorer: Scorer, clips: Sequence[Clip | None]) -> Ints:
+def _top(model: DiscreteModel, clips: Sequence[Clip | None]) -> Ints:
     """Each clip's best word, or -1 where noise has drowned it."""
     top = np.full(len(clips), -1)
     if audible := [clip for clip in clips if clip is not None]:
-        top[[clip is not None for clip in clips]] = scorer.judge(audible).words
+        top[[clip is not None for clip in clips]] = word_scores(model.words, audible)[0].argmax(axis=1)
     return top
 
 
-def _split(corpus: Corpus, test: Corpus | None, recipe: DiscreteRecipe, progress: Progress) -> tuple[Heard, Heard, str]:
-    heard = hear(corpus, recipe, progress).audible()
-    if len(heard.words) < 2:
+def _split(
+    corpus: Corpus, test: Corpus | None, recipe: DiscreteRecipe, progress: Progress
+) -> tuple[TrainingSet, TrainingSet, str]:
+    training = recipe.read(corpus, progress)
+    if len(training.words) < 2:
         raise EarmarkError("A margin needs at least 2 words, and the corpus has 1.")
     if test is None:
-        held_out = up_to_three_folds(heard.lesson(), recipe.seed) == 0
-        split = "held-out speakers" if len(heard.speakers) > 1 else "held-out takes (two speakers are not known)"
-        return heard.select(~held_out), heard.select(held_out), split
-    testing, spellings = hear(test, recipe, progress).audible(), {word_key(word): word for word in heard.words}
+        held_out = up_to_three_folds(training, recipe.seed) == 0
+        split = "held-out speakers" if training.by_speaker else "held-out takes (two speakers are not known)"
+        return training.select(~held_out), training.select(held_out), split
+    testing, spellings = recipe.read(test, progress), {word_key(word): word for word in training.words}
     if unknown := [word for word in testing.words if word_key(word) not in spellings]:
         raise EarmarkError(f"The test corpus has words that the training corpus lacks: {', '.join(unknown)}.")
-    takes = [replace(take, word=spellings[word_key(take.word)]) for take in testing.takes]
-    return heard, replace(testing, takes=takes), "a separate test corpus"
+    examples = [
+        each._replace(take=replace(each.take, word=spellings[word_key(each.take.word)])) for each in testing.examples
+    ]
+    return training, TrainingSet(training.words, examples), "a separate test corpus"

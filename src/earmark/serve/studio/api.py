@@ -27,7 +27,7 @@ from earmark.serve.studio.live import Attempt, Attempts, Recorder, Trial
 from earmark.serve.studio.training import Training
 from earmark.serve.studio.workspace import Gone, Workspace
 from earmark.speech.corpus import NOISE, OTHER
-from earmark.speech.rejection.calibration import USUAL_SENSITIVITY
+from earmark.speech.detection.detector import USUAL_SENSITIVITY
 
 _STATIC = Path(__file__).with_name("static")
 _LONGEST_ATTEMPT = 30  # seconds

@@ -13,7 +13,7 @@ from earmark.errors import EarmarkError
 from earmark.serve.studio.workspace import Listing, take_id
 from earmark.speech.corpus import NOISE, OTHER, Take
 from earmark.speech.explanation import explain
-from earmark.speech.recipes.standard.features import BANK
+from earmark.speech.features.mel import WHISPER_BANK
 from earmark.speech.recognizer import Recognizer
 
 Json = dict[str, Any]
@@ -46,7 +46,7 @@ def _described(take: Take, id: str) -> Json:
         return named | {"seconds": 0, "waveform": [], "faults": [str(error).removeprefix(f"{take.path}: ")]}
     faults = []
     if take.word not in (NOISE, OTHER):
-        faults = faults_of(sound) if spoken_part(BANK.powers(sound.at_rate())) else ["is silent"]
+        faults = faults_of(sound) if spoken_part(WHISPER_BANK.powers(sound.at_rate())) else ["is silent"]
     return named | {"seconds": round(sound.seconds, 2), "waveform": _waveform(sound), "faults": faults}
 
 
@@ -63,7 +63,7 @@ def describe_attempt(model: Recognizer, sound: Sound, word: str | None) -> Json:
     shades = (1 + 10 * np.log10(powers / powers.max(initial=1e-6)) / _DEPTH_DB).clip(0)
     return vars(why.answer) | {
         "scores": list(why.answer.scores.items())[:_TOP_WORDS],  # pairs, as JavaScript reorders keys such as "7"
-        "threshold": float(np.clip(model.threshold, -9, 9)),
+        "threshold": model.threshold,
         "seconds": sound.seconds,
         "aligned": why.word,
         "states": why.states,

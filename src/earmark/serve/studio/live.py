@@ -80,7 +80,8 @@ class Trial:
         self._listener, self._finder, self._rate = model.listener(rate), UtteranceFinder(rate), rate
         self._recent, self._samples = np.empty(0, np.float32), 0
         self._fired, self._waiting = list[tuple[Event, Attempt]](), list[Utterance]()
-        self._patience = model.scorer.pace.delay + _MARGIN
+        encoder = model.acoustic.encoder
+        self._patience = (encoder.delay + encoder.block) * encoder.frame_seconds + _MARGIN
 
     def push(self, block: Singles, last: bool) -> list[Attempt]:
         events = self._listener.push(block) + (self._listener.finish() if last else [])

@@ -16,7 +16,7 @@ from earmark.audio.endpoints import spoken_part
 from earmark.audio.sound import RATE
 from earmark.errors import EarmarkError
 from earmark.serve.studio.api import State, make_app
-from earmark.speech.recipes.standard.features import BANK
+from earmark.speech.features.mel import WHISPER_BANK
 
 _MOST_MESSAGE_BYTES = 1 << 20
 
@@ -52,4 +52,4 @@ def serve(folder: Path, port: int, opens_browser: bool, announce: Callable[[str]
 
 def _load_kernels() -> None:
     """While the first words are being typed, so that the first take does not wait."""
-    spoken_part(BANK.powers(np.zeros(RATE, np.float32)))
+    spoken_part(WHISPER_BANK.powers(np.zeros(RATE, np.float32)))

@@ -9,7 +9,7 @@ from typing import Any
 
 from earmark.errors import EarmarkError
 from earmark.serve.studio.workspace import take_id
-from earmark.speech.learning.training import train
+from earmark.speech.train import train
 
 
 def _report(**news: Any) -> None:

@@ -14,8 +14,9 @@ from earmark.archive import replace_file
 from earmark.errors import EarmarkError
 from earmark.serve.studio.descriptions import Json, describe_take
 from earmark.serve.studio.workspace import Gone, Listing, Workspace
-from earmark.speech.recipes import make_recipe
-from earmark.speech.recognizer import Recognizer, check_destination, load
+from earmark.speech.model_file import check_destination
+from earmark.speech.recognizer import Recognizer, load
+from earmark.speech.training.recipes import make_recipe
 
 _MOST_SUSPECTS = 50
 

@@ -41,7 +41,7 @@ class Take:
 @lru_cache(maxsize=4096)
 def word_key(word: str) -> str:
     """Equal for spellings that differ only in letter case, spacing, Unicode form or a final full stop."""
-    key = unicodedata.normalize("NFKC", _tidy(word)).lower()
+    key = unicodedata.normalize("NFKC", tidied(word)).lower()
     return key.rstrip(".。") or key
 
 
@@ -51,14 +51,14 @@ def is_readable(word: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _tidy(word: str) -> str:
+def tidied(word: str) -> str:
     return unicodedata.normalize("NFC", " ".join(word.split()))
 
 
 def unified(takes: Iterable[Take]) -> list[Take]:
     """Each recording once, with one spelling for each word and speaker, in an order that no file system affects."""
     takes, spellings = list(takes), dict[str, str]()
-    counts = Counter(_tidy(word) for take in takes for word in take.spellings())
+    counts = Counter(tidied(word) for take in takes for word in take.spellings())
     for spelling in sorted(counts, key=lambda word: (counts[word], word)):  # the commonest comes last, and wins
         spellings[word_key(spelling)] = spelling
     spellings |= {NOISE: NOISE, OTHER: OTHER}

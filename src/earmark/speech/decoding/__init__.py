@@ -1,1 +1,1 @@
-"""Strings of words, and words in an endless stream: graphs for the engine to find its best path through."""
+"""Grammars, and the search for a string of words in a recording or for words in a stream."""

@@ -1,42 +1,50 @@
-"""Frame scores from mel powers that arrive in pieces."""
+"""An encoder's frames from samples that arrive in blocks."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from earmark.arrays import Singles
-from earmark.audio.spectrum import FRAME_SECONDS
-from earmark.parallel import ordered_map
-from earmark.speech.recipe import Scorer
+from earmark.audio.sound import RATE
+from earmark.audio.spectrum import FRAME, HOP
+from earmark.speech.features.clip import PADDING, loudness
+from earmark.speech.features.encoder import Encoder, EncoderState
 
-LEAD_IN = 20  # frames of mel powers: the silence before the stream, and after it
-
-
-class ScoreStream:
-    """Scores a fixed grid of steps, each as soon as enough has followed it, so that pushes leave no trace."""
-
-    def __init__(self, scorer: Scorer) -> None:
-        self._scorer, self._pace = scorer, scorer.pace
-        self._powers = np.zeros((LEAD_IN, len(scorer.bank.centres_hz)), np.float32)
-        self._done = 0  # scored frames at the start of `_powers` that are only there as context
-
-    def push(self, powers: Singles, last: bool = False) -> tuple[Singles, Singles]:
-        """The scores that are now known, and the powers that they belong to."""
-        pace, stride = self._pace, self._pace.stride
-        self._powers = np.concatenate([self._powers, powers, np.zeros((LEAD_IN * last, powers.shape[1]), np.float32)])
-        frames, done = len(self._powers) // stride, self._done
-        ready = frames if last else done + max(frames - pace.ahead - done, 0) // pace.step * pace.step
-        step = pace.step * (max(1000 // pace.step, 1) if pace.is_exact else 1)
-
-        def score(start: int) -> Singles:
-            first, stop = max(start - pace.behind, 0), min(start + step, ready)
-            window = self._powers[stride * first : stride * min(stop + pace.ahead, frames)]
-            return self._scorer.frame_scores(window)[start - first : stop - first]
-
-        parts = [np.empty((0, self._scorer.lexicon.width), np.float32), *ordered_map(score, range(done, ready, step))]
-        own, self._done = self._powers[stride * done : stride * ready], min(ready, pace.behind)
-        self._powers = self._powers[stride * (ready - self._done) :].copy()
-        return np.concatenate(parts), own
+_OVERLAP = FRAME - HOP  # samples that are kept for the next frames
+_LAG = _OVERLAP / 2 / RATE  # seconds by which that overlap moves a frame's middle back
 
 
-def seconds_at(frame: int, stride: int, latest: float) -> float:
-    """When a stream's scored frame starts."""
-    return round(min(max((frame * stride - LEAD_IN + 1) * FRAME_SECONDS, 0), latest), 3)
+class FrameState(NamedTuple):
+    """`samples` is the latest few, as (samples, channels)."""
+
+    samples: Singles
+    encoder: EncoderState
+
+    @staticmethod
+    def start(encoder: Encoder) -> "FrameState":
+        return FrameState(np.zeros((_OVERLAP, 1), np.float32), encoder.start())
+
+
+def block_samples(encoder: Encoder) -> int:
+    return encoder.block * encoder.stride * HOP
+
+
+def trailing_samples(encoder: Encoder) -> int:
+    """The silence that brings a stream's last frames out of the encoder."""
+    return (encoder.delay * encoder.stride + PADDING) * HOP
+
+
+def encode_blocks(encoder: Encoder, state: FrameState, samples: Singles) -> tuple[FrameState, Singles, Singles]:
+    """From whole blocks to the next state, the frames, which lag by `encoder.delay`, and the loudness, with no lag.
+
+    The channels' powers are added, so a dead or inverted channel does no harm.
+    """
+    joined = np.concatenate([np.broadcast_to(state.samples, (_OVERLAP, samples.shape[1])), samples])
+    powers = np.add.reduce([encoder.bank.powers(np.ascontiguousarray(channel)) for channel in joined.T])
+    later, frames = encoder.step(state.encoder, powers)
+    return FrameState(joined[-_OVERLAP:], later), frames, loudness(powers, encoder.stride)
+
+
+def seconds_at(encoder: Encoder, frame: int, latest: float) -> float:
+    """When the stream's `frame`, as the encoder counts what it has given, starts."""
+    return round(min(max((frame - encoder.delay) * encoder.frame_seconds - _LAG, 0), latest), 3)

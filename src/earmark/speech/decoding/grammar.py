@@ -59,7 +59,7 @@ class Grammar:
     @staticmethod
     def of_any(word_count: int, repeated: bool) -> "Grammar":
         slots = frozenset(range(word_count))
-        return Grammar(list(range(word_count)), [set(slots if repeated else ()) for _ in slots], slots, slots)
+        return Grammar(list(range(word_count)), [set(slots if repeated else ())] * word_count, slots, slots)
 
 
 class _Parser:

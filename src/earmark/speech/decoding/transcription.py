@@ -8,18 +8,14 @@ import numpy as np
 
 from earmark.arrays import Singles
 from earmark.audio import files
-from earmark.audio.endpoints import spoken_part
-from earmark.audio.stream import PowerStream
+from earmark.audio.stream import BlockStream
 from earmark.errors import EarmarkError
-from earmark.hmm.sequences import spans
-from earmark.speech.decoding.frames import ScoreStream, seconds_at
+from earmark.speech.decoding.frames import FrameState, block_samples, encode_blocks, seconds_at, trailing_samples
 from earmark.speech.decoding.grammar import Grammar
-from earmark.speech.decoding.graph import Graph
-from earmark.speech.lexicon import OTHER, PAUSE
-from earmark.speech.recipe import Scorer
+from earmark.speech.decoding.search import Search
+from earmark.speech.detection.vocabulary import Vocabulary
 
-_OTHER_COST = 1.0  # for each frame of speech that is left out of the transcript
-_PIECE = 6000  # frames of mel powers that are scored at once
+_PIECE = 1 << 17  # samples worked on at once
 
 
 @dataclass(frozen=True)
@@ -31,34 +27,37 @@ class Transcript:
 
 
 class Transcriber:
-    """Threads may share one. It hears nothing above `highest_hz`."""
+    """Threads may share one."""
 
-    def __init__(self, words: tuple[str, ...], scorer: Scorer, highest_hz: float, grammar: str | None) -> None:
+    def __init__(self, vocabulary: Vocabulary, grammar: str | None) -> None:
+        words, self._vocabulary = vocabulary.words, vocabulary
         allowed = Grammar.of_any(len(words), repeated=True) if grammar is None else Grammar.parse(grammar, words)
-        self._words, self._scorer, self._highest_hz = words, scorer, highest_hz
-        self._graph = Graph.of(allowed, scorer.lexicon, scorer.word_cost, endless=False)
+        self._search = Search(allowed, vocabulary.acoustic, endless=False)
 
     def transcribe_file(self, path: str | PathLike[str]) -> Transcript:
         with files.blocks(path) as (rate, blocks):
             return self.transcribe(blocks, rate, str(path))
 
-    def transcribe(self, blocks: Iterable[Singles], rate: float, name: str = "samples") -> Transcript:
-        front = PowerStream(self._scorer.bank, rate, self._highest_hz, name)
-        powers = np.concatenate([*map(front.push, blocks), front.push([], last=True)])
-        if not front.seconds:
+    def transcribe(self, pieces: Iterable[Singles], rate: float, name: str = "samples") -> Transcript:
+        model, encoder = self._vocabulary.acoustic, self._vocabulary.acoustic.encoder
+        stream = BlockStream(rate, self._vocabulary.trained_on.rate, block_samples(encoder), name)
+
+        def blocks() -> Iterator[Singles]:
+            for piece in pieces:
+                yield from (stream.push(piece[start : start + _PIECE]) for start in range(0, len(piece), _PIECE))
+            yield stream.finish(trailing_samples(encoder))
+
+        front, tokens, arrivals, time, best = FrameState.start(encoder), self._search.start(), [], 0, -np.inf
+        for samples in filter(len, blocks()):
+            front, frames, _ = encode_blocks(encoder, front, samples)
+            arrivals.append(np.empty((len(frames), *tokens.arrivals.shape), np.int64))
+            self._search.advance(tokens, model.filled_scores(frames), time, arrivals[-1])
+            time, best = time + len(frames), tokens.scores[-1]
+        if not stream.seconds:
             raise EarmarkError(f"{name}: holds no sound. Record it again, or remove it.")
-        if not spoken_part(powers):
-            return Transcript([], [])
-        found, stride = self._graph.words_on(self._graph.long_path(self._scores(powers))), self._scorer.pace.stride
+        found = self._search.words(np.concatenate(arrivals), time - 1) if best > 0 else []  # or the filler does better
         times = [
-            (seconds_at(each.start, stride, front.seconds), seconds_at(each.stop, stride, front.seconds))
+            (seconds_at(encoder, each.start, stream.seconds), seconds_at(encoder, each.stop, stream.seconds))
             for each in found
         ]
-        return Transcript([self._words[each.word] for each in found], times)
-
-    def _scores(self, powers: Singles) -> Iterator[Singles]:
-        scoring = ScoreStream(self._scorer)
-        for span in spans(len(powers), _PIECE):
-            scores = scoring.push(powers[span], last=span.stop == len(powers))[0]
-            scores[:, PAUSE] = scores[:, OTHER].clip(_OTHER_COST) - _OTHER_COST
-            yield scores
+        return Transcript([self._vocabulary.words[each.word] for each in found], times)

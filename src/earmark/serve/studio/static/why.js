@@ -46,9 +46,9 @@ export function scoreBars({ scores, aligned }, onChoose) {
 
 export function verdict(fired, { best, word, strength, threshold, confidence }) {
   if (!best) return "It sounds like silence, or steady noise.";
-  const match = `${percent(Math.max(strength, 0))} as well as a usual take, where ${percent(Math.max(threshold, 0))} is needed`;
-  if (fired === best && !word) return `It fits ${match} of a lone clip. Less is asked while listening in a noisy room.`;
-  if (fired === best) return `It fits ${match}. Among your words, it is this one with ${percent(Math.min(confidence, 0.99))} confidence.`;
+  const match = `${percent(Math.min(strength, 0.99))} likely to be that word and no other sound, where ${percent(threshold)} is needed`;
+  if (fired === best && !word) return `It passed in the stream. As a clip on its own, it is ${match}.`;
+  if (fired === best) return `It is ${match}. Among your words, it is this one with ${percent(Math.min(confidence, 0.99))} confidence.`;
   const alone = word && !fired ? " That would pass alone, but not with the sound around it or at the sensitivity then." : "";
-  return `The nearest word is ${quoted(best)}. It fits ${match}.${alone}`;
+  return `The nearest word is ${quoted(best)}. It is ${match}.${alone}`;
 }

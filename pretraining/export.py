@@ -1,0 +1,28 @@
+"""From the student to the file that earmark ships, in eight bits a weight."""
+
+from pathlib import Path
+
+from torch import nn
+
+from earmark.archive import replace_file
+from earmark.speech.features.mel import BANDS
+from earmark.speech.features.network import Layer, Matrix, Network
+from earmark.speech.features.tdnn import ENCODER_FORMAT, TdnnEncoder
+from earmark.speech.stored import without_arrays
+from pretraining.student import NORMALISATION, StudentLayer
+
+
+def encoder_of(student: nn.Sequential) -> TdnnEncoder:
+    layers = [_layer(each) for each in student if isinstance(each, StudentLayer)]
+    return TdnnEncoder("whisper", BANDS, NORMALISATION, Network(layers))
+
+
+def _layer(own: StudentLayer) -> Layer:
+    weights, mixing = (part and Matrix.quantised(part.weight.detach().numpy().T) for part in (own.linear, own.mixing))
+    assert weights
+    shape, biases = own.shape, own.linear.bias.detach().numpy()
+    return Layer(shape.places, shape.times, shape.across, weights, biases, shape.rectified, shape.residual, mixing)
+
+
+def save_encoder(encoder: TdnnEncoder, path: Path) -> None:
+    replace_file(path, ENCODER_FORMAT.pack(without_arrays(encoder.stored(), arrays := {}), arrays))

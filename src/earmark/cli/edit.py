@@ -1,0 +1,62 @@
+"""`earmark add`, `earmark remove` and `earmark rename`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import earmark
+from earmark.cli import options
+from earmark.cli.terminal import computing, counted, printable
+from earmark.text import from_system
+
+Word = Annotated[str, typer.Argument(metavar="WORD", parser=from_system)]
+Output = Annotated[
+    Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Write a new file, and leave MODEL as it is.")
+]
+
+
+def add(
+    model: options.Model,
+    word: Word,
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Recordings of the word, one take in each.")],
+    output: Output = None,
+    encoder: options.Encoder = None,
+) -> None:
+    """Learn a new word, or more takes of a known one. The word `_other_` is for sound that should be ignored."""
+    before, after = _edit(model, output, lambda loaded: loaded.add(word, files), encoder)
+    if takes := sum(after.trained_on.takes) - sum(before.trained_on.takes):
+        what = f"{counted(takes, 'take')} of {'the new word ' * (after.words != before.words)}'{printable(word)}'"
+    else:
+        what = f"to ignore {counted(len(files), 'recording')}"
+    print(f"Learned {what}, and wrote {output or model}.")
+
+
+def remove(model: options.Model, word: Word, output: Output = None) -> None:
+    """Forget a word."""
+    _edit(model, output, lambda loaded: loaded.remove(word))
+    print(f"Removed '{printable(word)}', and wrote {output or model}.")
+
+
+def rename(
+    model: options.Model,
+    old: Annotated[str, typer.Argument(metavar="OLD", parser=from_system)],
+    new: Annotated[str, typer.Argument(metavar="NEW", parser=from_system)],
+    output: Output = None,
+) -> None:
+    """Give a word another name."""
+    _edit(model, output, lambda loaded: loaded.rename(old, new))
+    print(f"Renamed '{printable(old)}' to '{printable(new)}', and wrote {output or model}.")
+
+
+def _edit(
+    path: Path,
+    output: Path | None,
+    change: Callable[["earmark.Recognizer"], "earmark.Recognizer"],
+    encoder: str | None = None,
+) -> tuple["earmark.Recognizer", "earmark.Recognizer"]:
+    with computing():
+        after = change(before := earmark.load(path, encoder))
+    after.save(output or path)
+    return before, after

@@ -1,0 +1,72 @@
+"""Acoustic models that score a whole clip as they score a stream: frame by frame."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+
+from earmark.arrays import Floats, Ints, Singles
+from earmark.hmm.sequences import bounds_of
+from earmark.speech.acoustic.model import AcousticModel, Match
+from earmark.speech.features.clip import PADDING, Clip, EncodedClip
+
+
+class FrameModel(AcousticModel):
+    def match(self, clips: Sequence[Clip], words: Ints | None = None) -> list[Match]:
+        return self.match_encoded([self._encoded(clip) for clip in clips], words)
+
+    def match_encoded(self, encoded: Sequence[EncodedClip], words: Ints | None = None) -> list[Match]:
+        return self._match([each.frames for each in encoded], [each.loudness() for each in encoded], words)
+
+    def match_frames(self, frames: Singles, loudness: Singles, word: int) -> Match:
+        return self._match([frames], [loudness], np.array([word]))[0]
+
+    def align(self, clip: Clip, word: int) -> Ints:
+        encoded, stride = self._encoded(clip), self.encoder.stride
+        states = self.lexicon.states_of(self.filled_scores(encoded.frames), word)
+        return np.pad(states, (encoded.first, len(clip.powers)), constant_values=-1)[PADDING // stride :][
+            : len(clip.powers) // stride
+        ]
+
+    def _encoded(self, clip: Clip) -> EncodedClip:
+        return EncodedClip.of(clip, self.encoder, int(self.lexicon.shortest.max()))
+
+    def _match(self, stretches: Sequence[Singles], loudness: Sequence[Singles], words: Ints | None) -> list[Match]:
+        frames, bounds = np.concatenate(stretches), bounds_of(list(map(len, stretches)))
+        filled = self.filled_scores(frames)
+        totals = self.lexicon.word_scores(filled, bounds) - np.add.reduceat(self._no_word(filled), bounds[:-1])[:, None]
+        matches = []
+        for number, word in enumerate((totals.argmax(axis=1) if words is None else words).tolist()):
+            own = slice(bounds[number], bounds[number + 1])
+            states = self.lexicon.states_of(filled[own], word)
+            matches.append(self._describe(frames[own], loudness[number], totals[number], word, states))
+        return matches
+
+    @abstractmethod
+    def _no_word(self, filled: Singles) -> Singles:
+        """Each frame's score if no word is said."""
+
+    @abstractmethod
+    def _describe(self, frames: Singles, loudness: Singles, totals: Floats, word: int, states: Ints) -> Match:
+        """`totals` has each word's log odds against no word, and `states` is the alignment with `word`."""
+
+
+def word_span(states: Ints) -> slice:
+    """The frames of an alignment that are not pause."""
+    inside = np.flatnonzero(states >= 0)
+    return slice(int(inside[0]), int(inside[-1]) + 1)
+
+
+def state_sums(rows: Singles, states: Ints, count: int) -> Singles:
+    """The sum of the rows that are aligned with each of `count` states."""
+    return np.asarray((np.arange(count)[:, None] == states).astype(np.float32) @ rows)
+
+
+def unit(rows: Singles) -> Singles:
+    return np.asarray(rows / (np.sqrt((rows * rows).sum(axis=-1, keepdims=True)) + np.float32(1e-9)))
+
+
+def cosines(rows: Singles, states: Ints, prototypes: Singles) -> Singles:
+    """For each state that has rows, the cosine between their mean and its unit prototype, of (..., states, width)."""
+    means = unit(state_sums(rows, states, prototypes.shape[-2]))
+    return np.asarray((means * prototypes).sum(axis=-1)[..., means.any(axis=1)])

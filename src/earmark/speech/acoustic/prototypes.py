@@ -1,0 +1,115 @@
+"""Words learned in closed form: a state is the mean direction of its frames, and scores a frame by their product."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from earmark.arrays import Floats, Ints, Singles
+from earmark.speech.acoustic.frame_model import FrameModel, cosines, state_sums, unit, word_span
+from earmark.speech.acoustic.model import Match, Typical, lead_of
+from earmark.speech.acoustic.vectors import (
+    CONCENTRATION,
+    MOVES,
+    certainty_of,
+    prototypes_of,
+    speech_probability,
+    vector_scores,
+    vectors_of,
+)
+from earmark.speech.acoustic.word_statistics import WordStatistics, restore_words, stored_words
+from earmark.speech.alignment.lexicon import PAUSE, Lexicon
+from earmark.speech.features.encoder import Encoder
+from earmark.speech.stored import Stored
+
+_SCATTER_PRIOR = 100  # takes, with which the scatter within states is trusted half
+_VARIANT_PRIOR = 3  # takes' worth of the whole word, in each of its variants
+_PRIOR_SIMILARITY = 0.7  # between a take and its word's other takes, which counts as one take
+
+
+@dataclass(frozen=True, eq=False)
+class Prototypes(FrameModel):
+    """A state has a prototype for each variant of its word, and the nearest counts.
+
+    `scatter` is the sum, over all takes, of the mean outer product of a frame's distance from its state's prototype.
+    """
+
+    encoder: Encoder
+    words: Sequence[WordStatistics]
+    scatter: Singles
+
+    word_cost = 12.0
+
+    @cached_property
+    def lexicon(self) -> Lexicon:  # type: ignore[override]
+        return Lexicon(np.array([word.sums.shape[1] for word in self.words]), MOVES)
+
+    @cached_property
+    def typical(self) -> Typical:  # type: ignore[override]
+        frames = np.exp([word.log_frames / word.takes for word in self.words], dtype=np.float32)
+        similarity = [(word.similarity + _PRIOR_SIMILARITY) / (word.compared + 1) for word in self.words]
+        return Typical(
+            CONCENTRATION * frames, CONCENTRATION * frames, frames, np.maximum(similarity, 0.01, dtype=np.float32)
+        )
+
+    @cached_property
+    def _whitening(self) -> Singles:
+        """Within-class covariance normalisation: it shrinks the directions in which takes of one word differ."""
+        takes, size = sum(word.takes for word in self.words), len(self.scatter)
+        covariance = takes * size * self.scatter / (np.trace(self.scatter) + 1e-9) + _SCATTER_PRIOR * np.eye(size)
+        return np.ascontiguousarray(np.linalg.inv(np.linalg.cholesky(covariance)).T, np.float32)
+
+    def _whitened(self, vectors: Singles) -> Singles:
+        return np.concatenate(
+            [unit(vectors[..., :-1] @ self._whitening) * certainty_of(vectors), vectors[..., -1:]], axis=-1
+        )
+
+    @cached_property
+    def _prototypes(self) -> Singles:
+        """(variants, the states of all words, width). A word with fewer variants than another repeats its own."""
+        variants = np.arange(max(len(word.sums) for word in self.words))
+        sums = (word.sums + _VARIANT_PRIOR / word.takes * word.sums.sum(axis=0) for word in self.words)
+        return np.concatenate([prototypes_of(self._whitened(own))[variants % len(own)] for own in sums], axis=1)
+
+    def frame_scores(self, frames: Singles) -> Singles:
+        vectors = self._whitened(vectors_of(frames))
+        return vector_scores(vectors, (vectors @ self._prototypes.mT).max(axis=0))
+
+    def _no_word(self, filled: Singles) -> Singles:
+        return filled[:, PAUSE]
+
+    def _describe(self, frames: Singles, loudness: Singles, totals: Floats, word: int, states: Ints) -> Match:
+        span, gain = word_span(states), float(totals[word])
+        vectors, path = self._whitened(vectors_of(frames[span])), states[span]
+        prototypes = self._prototypes[:, self.lexicon.firsts[word] - 2 :][:, : self.lexicon.states[word]]
+        lead = min(lead_of(totals, word, 0), gain)
+        if (impostors := self.words[word].impostors).any():  # a rival on the word's own path
+            advantages = (vectors * (prototypes - prototypes_of(self._whitened(impostors)))[:, path]).sum(axis=2)
+            lead = min(lead, CONCENTRATION * float(advantages.max(axis=0).sum()))
+        similarities, speech = cosines(vectors, path, prototypes).max(axis=0), speech_probability(frames)
+        return Match(totals, word, gain, lead, span.start, span.stop, speech, loudness, similarities)
+
+    def with_impostors(self, impostors: Iterable[tuple[int, Singles, float]]) -> Self:
+        """Each is a word, the frames of other sound that was taken for it, and a weight. That becomes its rival."""
+        words = list(self.words)
+        for word, frames, weight in impostors:
+            states = self.lexicon.states_of(self.filled_scores(frames), word)
+            sums = weight * state_sums(vectors_of(frames), states, self.lexicon.states[word])
+            words[word] = replace(words[word], impostors=words[word].impostors + sums)
+        return replace(self, words=words)
+
+    def select(self, words: Sequence[int]) -> Self:
+        return replace(self, words=[self.words[word] for word in words])
+
+    def stored(self) -> dict[str, Any]:
+        return {"kind": "prototypes", "scatter": self.scatter, **stored_words(self.words)}
+
+    @staticmethod
+    def restore(stored: Stored, encoder: Encoder, count: int) -> "Prototypes":
+        size = encoder.width - 2
+        model = Prototypes(encoder, restore_words(stored, count, size + 1), stored.numbers("scatter", (size, size)))
+        if not np.isfinite(model._whitening).all():  # which raises a ValueError too, unless it is a covariance
+            raise ValueError("its scatter makes no sense")
+        return model

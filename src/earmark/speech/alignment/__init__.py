@@ -1,0 +1,1 @@
+"""Words as chains of states, and forced alignment with them."""

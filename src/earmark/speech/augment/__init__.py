@@ -1,0 +1,1 @@
+"""Augmentation: other voices, rooms and noises, for enrolment and for pretraining alike."""

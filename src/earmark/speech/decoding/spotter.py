@@ -1,0 +1,133 @@
+"""Spotting words in an endless stream, as a step from a state of fixed size and some samples to the next state."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from earmark.arrays import Ints, Singles
+from earmark.speech.acoustic.model import AcousticModel, Match
+from earmark.speech.decoding.frames import FrameState, encode_blocks
+from earmark.speech.decoding.grammar import Grammar
+from earmark.speech.decoding.search import Found, Search, Tokens
+
+# In seconds:
+_BEFORE = 0.6  # sound before a candidate that is judged with it, so that part of a longer word fails
+_MAY_GO_ON = 0.5  # the pause that ends a sentence which need not end there
+_LONGEST_SENTENCE = 30.0
+_SLOWEST = 3  # times its typical length, for a word
+
+
+class Pending(NamedTuple):
+    """The best sentence that has ended and has not been judged. Its `score` is minus infinity if there is none."""
+
+    score: float = -np.inf
+    origin: int = 0
+    stop: int = 0
+
+
+class State(NamedTuple):
+    """`frames`, `loudness` and `arrivals` are rings, with frame `t` of the stream in row `t % len(ring)`.
+
+    `time` counts the frames so far, `ending` is the score of the best sentence that ended with the latest of them, and
+    `settled` is where the latest accepted one ended.
+    """
+
+    front: FrameState
+    tokens: Tokens
+    frames: Singles
+    loudness: Singles
+    arrivals: Ints
+    pending: Pending = Pending()
+    time: int = 0
+    ending: float = -np.inf
+    settled: int = 0
+
+
+class Candidate(NamedTuple):
+    """A sentence, and how each of its words matches."""
+
+    words: list[Found]
+    matches: list[Match]
+
+
+class Spotter:
+    """Proposes each sentence whose log-likelihood ratio over the filler peaks above `least`, for `accepts` to judge."""
+
+    def __init__(
+        self, model: AcousticModel, grammar: Grammar, least: float, accepts: Callable[[Candidate], bool]
+    ) -> None:
+        self._model, self._least, self._accepts = model, least, accepts
+        self._search, frames_in = Search(grammar, model, endless=True), model.encoder.frames_in
+        self._before, self._may_go_on = frames_in(_BEFORE), frames_in(_MAY_GO_ON)
+        longest_word = _SLOWEST * int(max(model.typical.frames.max(), model.lexicon.states.max()))
+        self._longest = max(frames_in(_LONGEST_SENTENCE) * any(grammar.follows), longest_word, self._before)
+
+    def start(self) -> State:
+        encoder, tokens, size = self._model.encoder, self._search.start(), self._before + self._longest + 2
+        rings = np.zeros((size, encoder.width), np.float32), np.zeros(size + encoder.delay, np.float32)
+        return State(FrameState.start(encoder), tokens, *rings, np.zeros((size, *tokens.arrivals.shape), np.int64))
+
+    def step(self, state: State, samples: Singles) -> tuple[State, list[Candidate]]:
+        """Take any whole number of blocks, and give the accepted sentences. The arrays of `state` are reused."""
+        front, frames, loudness = encode_blocks(self._model.encoder, state.front, samples)
+        return self.step_frames(state._replace(front=front), frames, loudness)
+
+    def step_frames(self, state: State, frames: Singles, loudness: Singles) -> tuple[State, list[Candidate]]:
+        """As `step`, for sound that is already encoded. `loudness` runs ahead of `frames` by the encoder's delay."""
+        filled, accepted = self._model.filled_scores(frames), list[Candidate]()
+        for number in range(len(frames)):
+            row = state.time % len(state.frames)
+            state.frames[row] = frames[number]
+            state.loudness[(state.time + self._model.encoder.delay) % len(state.loudness)] = loudness[number]
+            self._search.advance(state.tokens, filled[number : number + 1], state.time, state.arrivals[row : row + 1])
+            state = self._decide(state._replace(time=state.time + 1), accepted)
+        return state, accepted
+
+    def finish(self, state: State) -> list[Candidate]:
+        """The sentence that was still waiting for what might follow it, if that is accepted."""
+        self._judge(state, accepted := [])
+        return accepted
+
+    def _decide(self, state: State, accepted: list[Candidate]) -> State:
+        scores, origins, pending = state.tokens.scores, state.tokens.origins, state.pending
+        scores[origins < state.time - self._longest] = -np.inf
+        ending, origin = float(scores[-1]), int(origins[-1])
+        is_peak = ending > max(self._least, state.ending)
+        is_better = is_peak and origin < pending.stop and ending > pending.score
+        if pending.score > -np.inf and not is_better and (self._is_due(state) or (is_peak and origin >= pending.stop)):
+            state = self._judge(state, accepted)
+        if is_better or (is_peak and state.pending.score == -np.inf and origin >= state.settled):
+            state = state._replace(pending=Pending(ending, origin, state.time))
+        return state._replace(ending=ending)
+
+    def _is_due(self, state: State) -> bool:
+        """Whether no path that overlaps the pending sentence can still do better, as a longer word's might."""
+        pending, tokens = state.pending, state.tokens
+        if pending.origin <= state.time - self._longest:
+            return True
+        last_slot = state.arrivals[(pending.stop - 1) % len(state.arrivals), -1, 0]
+        if self._search.grammar.follows[last_slot] and state.time < pending.stop + self._may_go_on:
+            return False
+        return not (tokens.scores[tokens.origins < pending.stop] > pending.score).any()
+
+    def _judge(self, state: State, accepted: list[Candidate]) -> State:
+        if state.pending.score == -np.inf:
+            return state
+        words = self._search.words(state.arrivals, state.pending.stop - 1)
+        candidate = Candidate(words, list(self._matches(state, words)))
+        if not self._accepts(candidate):
+            return state._replace(pending=Pending())
+        accepted.append(candidate)
+        state.tokens.scores[state.tokens.origins < state.pending.stop] = -np.inf
+        return state._replace(pending=Pending(), settled=state.pending.stop)
+
+    def _matches(self, state: State, words: list[Found]) -> Iterator[Match]:
+        """A sentence's own words, and the sentence before it, are not talk around a word."""
+        for number, found in enumerate(words):
+            start = words[number - 1].stop if number else max(found.start - self._before, state.settled)
+            is_last = found is words[-1]
+            stop = min(found.stop + 1, state.time) if is_last else words[number + 1].start
+            frames = state.frames.take(np.arange(start, stop), axis=0, mode="wrap")
+            loudness = state.loudness.take(np.arange(start, stop + is_last * self._model.encoder.delay), mode="wrap")
+            yield self._model.match_frames(frames, loudness, found.word)

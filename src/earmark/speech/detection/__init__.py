@@ -1,0 +1,1 @@
+"""Deciding whether a candidate really is the word."""

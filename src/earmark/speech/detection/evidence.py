@@ -1,0 +1,86 @@
+"""The named features by which a candidate is judged. Each changes smoothly with the sound."""
+
+import math
+from typing import NamedTuple
+
+from earmark.arrays import Singles
+from earmark.compiler import kernel
+from earmark.speech.acoustic.model import AcousticModel, Match
+
+_JUST_BEFORE, _EARLIER, _JUST_AFTER = 0.1, 0.4, 0.16  # seconds: the first two are time constants
+_QUIETER_DB, _CLEAR_DB = 15.0, 30.0  # below the word: speech that is not its speaker's, and noise that is harmless
+_HARDNESS = 6.0  # of the soft minimum
+
+
+class Evidence(NamedTuple):
+    """About a candidate for a word. "Typical" is about the takes that the word was learned from."""
+
+    gain: float  # the log-likelihood ratio over no word, as a share of the typical one
+    lead: float  # the same, over the nearest rival
+    deficit: float  # the square root of how far a rival is ahead instead, as a share of the typical gain
+    margin: float  # the square root of the lead's share of the typical gain, from 0 to 1
+    fit: float  # the mean cosine between the states and their frames
+    worst: float  # the same, over the worst third of the word
+    weakest: float  # the soft minimum of those cosines
+    relative_fit: float  # the mean of `fit` and `worst`, as a share of the typical fit
+    typical_fit: float
+    duration: float  # the logarithm of its length over the typical one
+    length: float  # the logarithm of the typical length in seconds
+    before: float  # speech about as loud as the word, just before it, from 0 to 1
+    earlier: float  # the same, reaching further back
+    after: float  # the same, just after it
+    noise: float  # the loudness of the pauses, from 0 for harmless to 1 for as loud as the word
+
+
+def evidence_of(match: Match, model: AcousticModel) -> Evidence:
+    word, typical, seconds = match.word, model.typical, model.encoder.frame_seconds
+    gain, frames, similarity = (float(each[word]) for each in (typical.gain, typical.frames, typical.similarity))
+    fit, worst, weakest = _fits(match.similarities)
+    return Evidence(
+        match.gain / gain,
+        min(match.lead, match.gain + gain) / float(typical.lead[word]),  # finite, if no rival could be said so fast
+        math.sqrt(max(-match.lead / gain, 0)),
+        math.sqrt(min(max(match.lead / gain, 0), 1)),
+        fit,
+        worst,
+        weakest,
+        (fit + worst) / 2 / similarity,
+        similarity,
+        math.log((match.stop - match.start) / frames),
+        math.log(frames * seconds),
+        *_surroundings(match.speech, match.loudness, match.start, match.stop, seconds),
+    )
+
+
+@kernel
+def _fits(cosines: Singles) -> tuple[float, float, float]:
+    count, worst, soft = len(cosines), 1.0, 0.0
+    third = min(max(round(count / 3), 2), count)
+    for first in range(count - third + 1):
+        worst = min(worst, cosines[first : first + third].mean())
+    for state in range(count):
+        soft += math.exp(-_HARDNESS * cosines[state]) / count
+    return cosines.mean(), worst, -math.log(soft) / _HARDNESS
+
+
+@kernel
+def _surroundings(
+    speech: Singles, loudness: Singles, start: int, stop: int, seconds: float
+) -> tuple[float, float, float, float]:
+    """`loudness` may reach past the end of `speech`, as the encoder lags."""
+    power, ahead = 1e-30, round(_JUST_AFTER / seconds)
+    for t in range(start, stop):
+        power += loudness[t] ** 2 / (stop - start)
+    before = earlier = after = noise = pauses = 0.0
+    for t in range(min(len(loudness), max(len(speech), stop + ahead))):
+        below_db = -10 * math.log10(loudness[t] ** 2 / power + 1e-9)
+        as_loud = min(max(1 - below_db / _QUIETER_DB, 0), 1)
+        if t < start:
+            before += (speech[t, 0] * as_loud - before) * -math.expm1(-seconds / _JUST_BEFORE)
+            earlier += (speech[t, 0] * as_loud - earlier) * -math.expm1(-seconds / _EARLIER)
+        elif stop <= t < stop + ahead:
+            after += speech[stop - 1, 1] * as_loud / ahead
+        if (t < start or t >= stop) and t < len(speech):
+            weight = (1 - speech[t, 0]) * (loudness[t] > 0) * seconds
+            noise, pauses = noise + weight * min(max(1 - below_db / _CLEAR_DB, 0), 1), pauses + weight
+    return before, earlier, after, noise / (pauses + _JUST_BEFORE)

@@ -1,0 +1,39 @@
+"""Mel band powers by Whisper's conventions, which both encoders take."""
+
+from functools import cache
+
+import numpy as np
+import scipy.fft
+from numpy.lib.stride_tricks import sliding_window_view
+
+from earmark.arrays import Floats, Singles
+from earmark.audio.sound import RATE
+from earmark.audio.spectrum import FRAME, HOP, Bank, frame_count
+
+BANDS = 80
+_WINDOW = np.hanning(FRAME + 1)[:-1].astype(np.float32)
+
+
+def _edges_hz() -> Floats:
+    """Slaney's mel scale: linear up to 1 kHz, which is 15 mels, and logarithmic above."""
+    step = np.log(6.4) / 27
+    mels = np.linspace(0, 15 + np.log(RATE / 2 / 1000) / step, BANDS + 2)
+    return np.asarray(np.where(mels < 15, mels * 1000 / 15, 1000 * np.exp((mels - 15) * step)))
+
+
+@cache
+def _filters() -> Singles:
+    edges, bins = _edges_hz(), np.fft.rfftfreq(FRAME, 1 / RATE)
+    triangles = [np.interp(bins, edges[band : band + 3], [0, 1, 0]) for band in range(BANDS)]
+    return np.asarray(np.transpose(triangles) * 2 / (edges[2:] - edges[:-2]), np.float32)
+
+
+def _powers(samples: Singles) -> Singles:
+    if not frame_count(len(samples)):
+        return np.empty((0, BANDS), np.float32)
+    frames = sliding_window_view(samples, FRAME)[::HOP]
+    spectra = scipy.fft.rfft((frames - frames.mean(axis=1, keepdims=True)) * _WINDOW)
+    return np.asarray((spectra.real**2 + spectra.imag**2) @ _filters())
+
+
+WHISPER_BANK = Bank(_edges_hz()[1:-1], _powers)

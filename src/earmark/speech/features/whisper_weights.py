@@ -1,0 +1,78 @@
+"""Finding and reading Whisper's weights."""
+
+import hashlib
+import os
+import re
+import threading
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from earmark.errors import EarmarkError
+from earmark.speech.features.mel import BANDS
+from earmark.speech.features.transformer import Transformer
+
+DEFAULT = "openai/whisper-tiny"
+VARIABLE = "EARMARK_ENCODER"
+_FILE, _PREFIX = "model.safetensors", "model.encoder."
+_EXTRA = "The pretrained recipe needs the 'pretrained' extra (pip install huggingface_hub safetensors)."
+_loading = threading.Lock()
+
+
+def is_hub_name(source: str) -> bool:
+    """Only OpenAI's own: a model file from a stranger must not choose what is downloaded."""
+    return bool(re.fullmatch(r"openai/whisper-(tiny|base|small|medium|large|large-v2)(\.en)?", source))
+
+
+def load_whisper(source: str) -> tuple[Transformer, bytes]:
+    """The encoder in a folder or on the hub, and a digest of its weights."""
+    with _loading:
+        return _load(source)
+
+
+@lru_cache(maxsize=2)
+def _load(source: str) -> tuple[Transformer, bytes]:
+    try:
+        from safetensors import SafetensorError, safe_open
+    except ImportError:
+        raise EarmarkError(_EXTRA) from None
+    path = _from_hub(source) if is_hub_name(source) and not Path(source).is_dir() else Path(source).expanduser() / _FILE
+    if not path.is_file():
+        raise EarmarkError(f"{source}: is neither a folder that holds {_FILE} nor a name such as {DEFAULT}.")
+    try:
+        with safe_open(path, "np") as file:  # type: ignore[no-untyped-call, unused-ignore]
+            names = sorted(name for name in file.keys() if name.startswith(_PREFIX))  # noqa: SIM118 (not a dict)
+            tensors = {
+                name.removeprefix(_PREFIX): file.get_tensor(name).astype(np.float32, copy=False) for name in names
+            }
+        if tensors["conv1.weight"].shape[1] != BANDS:
+            raise ValueError(f"it does not take {BANDS} mel bands")
+        encoder, digest = Transformer.of(tensors), hashlib.sha256()
+    except (SafetensorError, OSError, KeyError, ValueError, TypeError) as error:
+        raise EarmarkError(f"{path}: is damaged, or not a Whisper model ({error}).") from error
+    for tensor in tensors.values():
+        digest.update(tensor.data)
+    return encoder, digest.digest()
+
+
+def _from_hub(name: str) -> Path:
+    try:
+        import huggingface_hub as hub
+    except ImportError:
+        raise EarmarkError(_EXTRA) from None
+    if isinstance(cached := hub.try_to_load_from_cache(name, _FILE), str):
+        return Path(cached)
+    try:
+        return Path(hub.hf_hub_download(name, _FILE))
+    except Exception as error:  # the client passes on whatever its HTTP library raises
+        raise EarmarkError(
+            f"{name}: is not here, and could not be downloaded ({type(error).__name__}). Go online once, "
+            f"or copy its {_FILE} from huggingface.co into a folder, and name that with --encoder or {VARIABLE}."
+        ) from error
+
+
+def chosen_source(named: str | None, otherwise: str | None) -> str:
+    if source := named or os.environ.get(VARIABLE) or otherwise:
+        return source
+    raise EarmarkError(f"This model was trained with weights from a folder. Name it with --encoder or {VARIABLE}.")

@@ -1,1 +1,0 @@
-"""From a corpus to a recogniser, by any recipe."""

@@ -1,1 +1,0 @@
-"""Telling a word from anything else, and how sure to be."""
