@@ -41,9 +41,19 @@ def peer(folder):
     return push
 
 
+def delays_in(model, samples):
+    """From the last 10 ms that are within 25 dB of the loudest, before the event."""
+    listener, samples = model.listener(RATE), np.pad(samples - samples.mean(), (0, RATE))
+    powers = samples[: len(samples) // 160 * 160].reshape(-1, 160).var(axis=1)
+    for step in range(len(powers)):
+        for event in listener.push(samples[160 * step :][:160]):
+            yield (step - np.flatnonzero(powers[: round(100 * event.end) + 5] > powers.max() / 316)[-1]) / 100
+
+
 def main(path, corpus, talk):
     model = earmark.load(path)
-    words = np.concatenate([take.read().at_rate() for take in read_corpus(corpus) if take.word in model.words])
+    takes = [take for take in read_corpus(corpus) if take.word in model.words]
+    words = np.concatenate([take.read().at_rate() for take in takes])
     stream = (np.concatenate([words, files.read(talk, (0, len(words) / RATE)).at_rate()]).clip(-1, 1) * 32_767).astype(
         np.int16
     )
@@ -53,10 +63,8 @@ def main(path, corpus, talk):
         with tempfile.TemporaryDirectory() as folder:
             ours, theirs = cpu_time(model.listener(RATE).push, stream, block), cpu_time(peer(folder), stream, block)
         print(f"Blocks of {1000 * block // RATE} ms: earmark {ours:.1f}, pocketsphinx {theirs:.1f}")
-    listener, delays = model.listener(RATE), []
-    for stop in range(160, len(words), 160):
-        delays += [stop / RATE - event.end for event in listener.push(words[stop - 160 : stop])]
-    print(f"An event comes a median {np.median(delays):.2f} s after the end that it gives.")
+    delays = [delay for take in takes for delay in delays_in(model, take.read().at_rate())]
+    print(f"An event comes a median {np.median(delays):.2f} s after its word's audible end.")
     listener, minute, offsets = model.listener(RATE), np.resize(stream, 60 * RATE), []
     for number in range(600):
         offsets.append(listener.push(minute)[1].start - 60 * number)

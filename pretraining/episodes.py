@@ -86,7 +86,7 @@ class Episodes:
         pace = np.exp(0.2 * wander(steps, 4, rng)).cumsum()
         paced = powers[np.rint(pace * ((len(powers) - 1) / pace[-1])).astype(np.int64)]
         fades = np.minimum(np.minimum(np.arange(1, steps + 1) / 3, np.arange(steps, 0, -1) / 6), 1) ** (2 * is_cut)
-        padded = np.pad(paced * fades[:, None].astype(np.float32), (rng.integers([50, 25]), (0, 0)))
+        padded = np.pad(paced * fades[:, None].astype(np.float32), (rng.integers([50, 25]).tolist(), (0, 0)))
         return self._distorter.levelled(self._distorter.voice(padded, np.arange(float(len(padded))), rng))
 
     def _in_a_room(self, powers: Singles, word: Word, rng: np.random.Generator) -> EncodedClip:
@@ -100,7 +100,7 @@ class Episodes:
     def talk(self, rng: np.random.Generator) -> Talk:
         """A minute of sentences, with some stretches of noise alone."""
         encoder, said = self._enrolment.encoder, [pick(self._utterances, rng) for _ in range(_TALK_FRAMES // 50)]
-        parts = [np.pad(self._distorter.levelled(each.powers()), ((0, rng.integers(60)), (0, 0))) for each in said]
+        parts = [np.pad(self._distorter.levelled(each.powers()), ((0, int(rng.integers(60))), (0, 0))) for each in said]
         parts = [self._distorter.room(part * (rng.random() > 0.15), rng) for part in parts]
         powers = np.concatenate(parts)[: _TALK_FRAMES * encoder.stride]
         powers = powers[: len(powers) // encoder.stride * encoder.stride]

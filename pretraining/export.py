@@ -18,11 +18,14 @@ def encoder_of(student: nn.Sequential) -> TdnnEncoder:
 
 
 def _layer(own: StudentLayer) -> Layer:
-    weights, mixing = (part and Matrix.quantised(part.weight.detach().numpy().T) for part in (own.linear, own.mixing))
-    assert weights
     shape, biases = own.shape, own.linear.bias.detach().numpy()
-    return Layer(shape.places, shape.times, shape.across, weights, biases, shape.rectified, shape.residual, mixing)
+    flags, mixing = (shape.rectified, shape.residual), None if own.mixing is None else _matrix(own.mixing)
+    return Layer(shape.places, shape.times, shape.across, _matrix(own.linear), biases, *flags, mixing)
+
+
+def _matrix(linear: nn.Linear) -> Matrix:
+    return Matrix.quantised(linear.weight.detach().numpy().T)
 
 
 def save_encoder(encoder: TdnnEncoder, path: Path) -> None:
-    replace_file(path, ENCODER_FORMAT.pack(without_arrays(encoder.stored(), arrays := {}), arrays))
+    replace_file(path, ENCODER_FORMAT.pack(*without_arrays(encoder.stored())))

@@ -62,7 +62,7 @@ class Scenes:
                 powers, pick(self._utterances, rng).powers(), rng.uniform(*_TALK_DB), rng
             )
             speech = np.pad(targets[:, -1] > 0, (_REMEMBERED, _FORESEEN))
-            is_known = sliding_window_view(speech, _REMEMBERED + _FORESEEN + 1).any(axis=1)
+            is_known &= sliding_window_view(speech, _REMEMBERED + _FORESEEN + 1).any(axis=1)
         powers = self.distorter.room(powers, rng)
         if rng.random() < _GATED:  # as by a noise gate, or by trimming each word tight
             powers[targets[:, -1] == 0] = 0

@@ -41,7 +41,8 @@ class Source:
         return labels
 
     def sound(self, label: Label) -> Sound:
-        return Sound.of(*soundfile.read(io.BytesIO(self._read(label.path)), dtype="float32"), label.path)
+        samples, rate = soundfile.read(io.BytesIO(self._read(label.path)), dtype="float32")
+        return Sound.of(samples, rate, label.path)
 
     def _rows(self, path: str) -> list[dict[str, str]]:
         """From Common Voice's tables, or from a Kaldi `text` file."""

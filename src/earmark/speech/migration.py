@@ -24,6 +24,7 @@ def migrated(header: Tree, arrays: Mapping[str, Array]) -> Tree:
     gain, lead = arrays["norms/gains"] if header["version"] == 2 else np.array(calibration["typical"])
     frames = arrays["norms/frames"] if "norms/frames" in arrays else 3.0 * arrays["states"]
     typical = {"gain": gain, "lead": lead, "frames": frames, "similarity": arrays.get("norms/matches", ones)}
+    acoustic: Tree
     if header["recipe"] == "discrete":
         encoder, acoustic = {"kind": "cepstra"}, {"kind": "discrete", "typical": typical, **arrays}
     else:

@@ -53,7 +53,7 @@ def packed(vocabulary: Vocabulary, recipe: Recipe, held_out: HeldOut | None, sen
         "acoustic": vocabulary.acoustic.stored(),
         "detector": vocabulary.detector.stored(),
     }
-    return MODEL_FORMAT.pack(without_arrays(tree, arrays := {}), arrays)
+    return MODEL_FORMAT.pack(*without_arrays(tree))
 
 
 def read_fields(path: Path, folder: str | None) -> dict[str, Any]:

@@ -12,16 +12,21 @@ from earmark.hmm.probabilities import checked_array
 _ARRAY = "$array"
 
 
-def without_arrays(tree: Any, arrays: dict[str, Array], path: str = "") -> Any:
-    """The tree as JSON. Each array moves to `arrays`, named by its path, and leaves that name in its place."""
-    if isinstance(tree, np.ndarray):
-        arrays[path[1:]] = tree
-        return {_ARRAY: path[1:]}
-    if isinstance(tree, dict):
-        return {key: without_arrays(value, arrays, f"{path}/{key}") for key, value in tree.items()}
-    if isinstance(tree, list | tuple):
-        return [without_arrays(value, arrays, f"{path}/{number}") for number, value in enumerate(tree)]
-    return tree
+def without_arrays(tree: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Array]]:
+    """The tree as JSON, and its arrays by their paths. Each array leaves that path in its place."""
+    arrays = {}
+
+    def convert(value: Any, path: str) -> Any:
+        if isinstance(value, np.ndarray):
+            arrays[path[1:]] = value
+            return {_ARRAY: path[1:]}
+        if isinstance(value, dict):
+            return {key: convert(part, f"{path}/{key}") for key, part in value.items()}
+        if isinstance(value, list | tuple):
+            return [convert(part, f"{path}/{number}") for number, part in enumerate(value)]
+        return value
+
+    return convert(tree, ""), arrays
 
 
 def with_arrays(tree: Any, arrays: Mapping[str, Array]) -> Any:

@@ -40,7 +40,7 @@ class Prototypes(FrameModel):
     words: Sequence[WordStatistics]
     scatter: Singles
 
-    word_cost = 12.0
+    word_cost = 3.0
 
     @cached_property
     def lexicon(self) -> Lexicon:  # type: ignore[override]
@@ -50,9 +50,8 @@ class Prototypes(FrameModel):
     def typical(self) -> Typical:  # type: ignore[override]
         frames = np.exp([word.log_frames / word.takes for word in self.words], dtype=np.float32)
         similarity = [(word.similarity + _PRIOR_SIMILARITY) / (word.compared + 1) for word in self.words]
-        return Typical(
-            CONCENTRATION * frames, CONCENTRATION * frames, frames, np.maximum(similarity, 0.01, dtype=np.float32)
-        )
+        gain = frames * np.float32(CONCENTRATION)
+        return Typical(gain, gain, frames, np.maximum(similarity, 0.01, dtype=np.float32))
 
     @cached_property
     def _whitening(self) -> Singles:

@@ -28,9 +28,6 @@ class Tokens(NamedTuple):
     starts: Ints
     arrivals: Ints
 
-    def copy(self) -> "Tokens":
-        return Tokens(self.scores.copy(), self.origins.copy(), self.starts.copy(), self.arrivals.copy())
-
 
 class Found(NamedTuple):
     """A word from frame `start` to `stop`, in a `slot` of the grammar."""
@@ -51,7 +48,8 @@ class Search:
 
     def start(self) -> Tokens:
         scores = np.append(np.full(self._graph.firsts[-1], -np.inf), np.where(self._graph.initial, 0.0, -np.inf))
-        return Tokens(scores, *np.zeros((2, len(scores)), np.int64), np.full((len(self._graph.initial), 3), _NO_SLOT))
+        origins, starts = np.zeros((2, len(scores)), np.int64)
+        return Tokens(scores, origins, starts, np.full((len(self._graph.initial), 3), _NO_SLOT))
 
     def advance(self, tokens: Tokens, filled: Singles, time: int, arrivals: Ints) -> None:
         """Move the tokens over frames that start at `time`, and write each frame's row of `arrivals`."""

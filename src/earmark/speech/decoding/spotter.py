@@ -86,7 +86,7 @@ class Spotter:
 
     def finish(self, state: State) -> list[Candidate]:
         """The sentence that was still waiting for what might follow it, if that is accepted."""
-        self._judge(state, accepted := [])
+        self._judge(state, accepted := list[Candidate]())
         return accepted
 
     def _decide(self, state: State, accepted: list[Candidate]) -> State:

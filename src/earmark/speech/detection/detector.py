@@ -18,7 +18,7 @@ USUAL_SENSITIVITY = 0.5
 _LARGEST = 1e6
 
 
-def sigmoid(log_odds: Array) -> Floats:
+def sigmoid(log_odds: Array | np.float64) -> Floats:
     return np.asarray(0.5 + 0.5 * np.tanh(log_odds / 2))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from earmark.speech.detection.detector import Detector, LogOdds
 
 # Two scores that are 1 for a typical take. A hurried word gathers less gain, and so does one in noise.
-_BY_GAINS = LogOdds(0, {"gain": 0.65, "lead": 0.35, "duration": -0.3, "noise": 0.45, "earlier": -0.8})
+_BY_GAINS = LogOdds(0, {"gain": 0.65, "lead": 0.35, "duration": -0.3, "noise": 0.2, "earlier": -0.8})
 _BY_FIT = LogOdds(-0.84, {"gain": 0.195, "lead": 0.105, "relative_fit": 1.54, "noise": 0.45, "earlier": -0.8})
 _SPREAD = 0.12  # of such a score, for each unit of log odds
 

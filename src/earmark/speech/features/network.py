@@ -1,30 +1,71 @@
 """A network as data: a list of layers that convolve along time and frequency, and the code that runs it."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from earmark.arrays import Array, Singles
+from earmark.arrays import Array, Ints, Singles
 from earmark.compiler import kernel
 from earmark.speech.stored import Stored
 
 History: TypeAlias = tuple[Singles, ...]  # the latest inputs of each layer
-_FEW_ROWS = 4  # up to here, BLAS takes longer to pack a matrix than to multiply by it
+_FEW_ROWS = 6  # up to here, BLAS takes longer to pack a matrix than to multiply by it
 _MOST_LAYERS, _WIDEST_REACH = 24, 64
 
 
 @kernel
-def _add_product(rows: Singles, codes: Array, out: Singles) -> None:
-    """Four inputs at a time, which must divide their number, so that `out` is read and written less often."""
-    for i in range(0, len(codes), 4):
-        first, second, third, fourth = codes[i], codes[i + 1], codes[i + 2], codes[i + 3]
-        for row in range(len(rows)):
-            a, b, c, d, sums = rows[row, i], rows[row, i + 1], rows[row, i + 2], rows[row, i + 3], out[row]
-            for j in range(len(sums)):
-                sums[j] += (a * first[j] + b * second[j]) + (c * third[j] + d * fourth[j])
+def _multiply(rows: Singles, codes: Array, scales: Singles, out: Singles) -> None:
+    """Two rows at a time share the widening of the codes, and four inputs at a time share the writing of `out`.
+
+    So the inputs must be a multiple of four, and `out` needs a row to spare.
+    """
+    for row in range(0, len(rows), 2):
+        one, two, first, second = rows[row], rows[min(row + 1, len(rows) - 1)], out[row], out[row + 1]
+        for j in range(len(scales)):
+            first[j] = second[j] = 0
+        for i in range(0, len(codes), 4):
+            a, b, c, d, e, f, g, h = (
+                one[i],
+                one[i + 1],
+                one[i + 2],
+                one[i + 3],
+                two[i],
+                two[i + 1],
+                two[i + 2],
+                two[i + 3],
+            )
+            for j in range(len(scales)):
+                w, x = np.float32(codes[i, j]), np.float32(codes[i + 1, j])
+                y, z = np.float32(codes[i + 2, j]), np.float32(codes[i + 3, j])
+                first[j] += (a * w + b * x) + (c * y + d * z)
+                second[j] += (e * w + f * x) + (g * y + h * z)
+        for j in range(len(scales)):
+            first[j] *= scales[j]
+            second[j] *= scales[j]
+
+
+@kernel
+def _gather(values: Singles, taps: Ints, patches: Singles) -> None:
+    """Copy each tap's channels into `patches`, which is (frames, places, taps, channels). Beyond the bands are zeros."""
+    frames, places, _, channels = patches.shape
+    for t in range(frames):
+        for place in range(places):
+            for tap in range(len(taps)):
+                patch, where = patches[t, place, tap], place + taps[tap, 1]
+                source = values[t + taps[tap, 0], min(max(where, 0), places - 1) * channels :]
+                for c in range(channels):
+                    patch[c] = source[c] if 0 <= where < places else 0
+
+
+@kernel
+def _activate(sums: Singles, biases: Singles, least: float) -> None:
+    for row in range(len(sums)):
+        for j in range(len(biases)):
+            sums[row, j] = max(sums[row, j] + biases[j], np.float32(least))
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,18 +91,18 @@ class Matrix:
     def __call__(self, rows: Singles) -> Singles:
         if len(rows) > _FEW_ROWS or len(self.codes) % 4:
             return rows @ self._weights
-        _add_product(np.ascontiguousarray(rows), self.codes, out := np.zeros((len(rows), len(self.scales)), np.float32))
-        return out * self.scales
+        _multiply(rows, self.codes, self.scales, out := np.empty((len(rows) + 1, len(self.scales)), np.float32))
+        return out[:-1]
 
     def stored(self) -> dict[str, Any]:
         return {"codes": self.codes, "scales": self.scales}
 
     @staticmethod
-    def restore(stored: Stored, inputs: int, outputs: int | None) -> "Matrix":
-        codes = stored.numbers("codes", (inputs, outputs), largest=1000)
-        is_quantised = stored["codes"].dtype == np.int8
-        scales = stored.numbers("scales", (codes.shape[1],), largest=1)
-        return Matrix(np.ascontiguousarray(stored["codes"] if is_quantised else codes), scales)
+    def restore(stored: Stored, inputs: int, outputs: int) -> "Matrix":
+        codes = stored["codes"]
+        if codes.dtype != np.int8 or codes.shape != (inputs, outputs):  # or every value is sound
+            codes = stored.numbers("codes", (inputs, outputs), largest=1000)
+        return Matrix(np.ascontiguousarray(codes), stored.numbers("scales", (outputs,), largest=1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +121,11 @@ class Layer:
     residual: bool = False
     mixing: Matrix | None = None
 
-    @property
+    @cached_property
+    def _taps(self) -> Ints:
+        return np.array([(time - self.times[0], place) for time in self.times for place in self.across])
+
+    @cached_property
     def span(self) -> int:
         return self.times[-1] - self.times[0]
 
@@ -94,25 +139,22 @@ class Layer:
 
     def __call__(self, values: Singles) -> Singles:
         """From (`span` + frames, `inputs`) to (frames, `outputs`)."""
-        frames, first, side = len(values) - self.span, self.times[0], self.across[-1]
-        image = values.reshape(len(values), self.places, -1)
-        if side:
-            edge = np.zeros((len(values), side, image.shape[2]), np.float32)
-            image = np.concatenate([edge, image, edge], axis=1)
-        taps = [
-            image[time - first : time - first + frames, side + place : side + place + self.places]
-            for time in self.times
-            for place in self.across
-        ]
-        sums = self.weights(np.concatenate(taps, axis=2).reshape(frames * self.places, -1))
-        sums += self.biases
-        if self.rectified:
-            np.maximum(sums, np.float32(0), out=sums)
+        frames, first, taps = len(values) - self.span, self.times[0], self._taps
+        _gather(
+            values,
+            taps,
+            patches := np.empty((frames, self.places, len(taps), values.shape[1] // self.places), np.float32),
+        )
+        sums = self.weights(patches.reshape(frames * self.places, -1))
+        _activate(sums, self.biases, 0.0 if self.rectified else -math.inf)
         sums = (self.mixing(sums) if self.mixing else sums).reshape(frames, -1)
         return sums + values[-first : frames - first] if self.residual else sums
 
     def stored(self) -> dict[str, Any]:
-        return vars(self) | {"weights": self.weights.stored(), "mixing": self.mixing and self.mixing.stored()}
+        return {field.name: getattr(self, field.name) for field in fields(self)} | {
+            "weights": self.weights.stored(),
+            "mixing": self.mixing and self.mixing.stored(),
+        }
 
     @staticmethod
     def restore(stored: Stored, inputs: int) -> "Layer":
@@ -147,7 +189,9 @@ class Network:
     def __call__(self, values: Singles) -> Singles:
         """An output for each frame of a whole clip, beyond which every layer sees zeros."""
         for layer in self.layers:
-            values = layer(np.pad(values, ((-layer.times[0], layer.times[-1]), (0, 0))))
+            padded = np.zeros((len(values) + layer.span, layer.inputs), np.float32)
+            padded[-layer.times[0] :][: len(values)] = values
+            values = layer(padded)
         return values
 
     def start(self) -> History:

@@ -137,12 +137,12 @@ def _example(take: Take, bank: Bank, context: float, highest_rate: float) -> Exa
         with taking_turns:
             faults = faults_of(sound := take.read())
         clip = Clip.of(sound, bank, highest_rate)
-        return clip and Example(take, clip, sound.seconds, faults)
+        return Example(take, clip, sound.seconds, faults) if clip else None
     (start, end), before = take.span, min(context, take.span[0])
     sound = replace(take, span=(start - before, end + context)).read()
     around = round(before / FRAME_SECONDS), max(round((sound.seconds - before - end + start) / FRAME_SECONDS), 0)
     clip = Clip.of(sound, bank, highest_rate)
-    return clip and Example(take, replace(clip, context=around), end - start, [])
+    return Example(take, replace(clip, context=around), end - start, []) if clip else None
 
 
 def _is_usable(take: Take, example: Example | None) -> bool:
