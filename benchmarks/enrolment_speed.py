@@ -30,9 +30,8 @@ def main(corpus):
             print(f"earmark train, {len(takes):,} takes: {best_time(train)[0]:.2f} s")
         paths, loaded = [take.path for take in few[:3]], earmark.load(model)
         print(f"Recognizer.add, 3 takes: {best_time(lambda: loaded.add('new', paths))[0]:.2f} s")
-        print(
-            f"The same, with load and save: {best_time(lambda: earmark.load(model).add('new', paths).save(added))[0]:.2f} s"
-        )
+        seconds = best_time(lambda: earmark.load(model).add("new", paths).save(added))[0]
+        print(f"The same, with load and save: {seconds:.2f} s")
         print(f"earmark add, 3 takes: {best_time(command('add', model, 'new', *paths, '-o', added))[0]:.2f} s")
 
 

@@ -5,8 +5,9 @@ from pathlib import Path
 from torch import nn
 
 from earmark.archive import replace_file
+from earmark.speech.features.matrix import Matrix
 from earmark.speech.features.mel import BANDS
-from earmark.speech.features.network import Layer, Matrix, Network
+from earmark.speech.features.network import Layer, Network
 from earmark.speech.features.tdnn import ENCODER_FORMAT, TdnnEncoder
 from earmark.speech.stored import without_arrays
 from pretraining.student import NORMALISATION, StudentLayer

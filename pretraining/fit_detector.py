@@ -18,7 +18,7 @@ _IS_WORD = {"fit": 1, "worst": 1, "weakest": 1, "lead": 1, "typical_fit": -1, "d
 _IS_WORD |= {"deficit": -1, "before": -1, "earlier": -1, "after": -1, "noise": 1}
 _IS_RIGHT = {"margin": 1, "fit": 1, "worst": 1}
 # How often each kind of sound comes, or how much its mistake costs, against the words themselves.
-_PRIORS = {Kind.RIGHT: 1.0, Kind.OTHER: 0.5, Kind.TWIN: 0.25, Kind.HALF: 0.25, Kind.TALK: 5.0}
+_PRIORS = {Kind.RIGHT: 1.0, Kind.OTHER: 1.0, Kind.TWIN: 0.5, Kind.HALF: 0.5, Kind.TALK: 6.0}
 _PENALTY = 1e-4
 _LEAST_GROUP = 40  # words
 
@@ -37,12 +37,10 @@ def run_episodes(episodes: Episodes, words: Sequence[Word], count: int) -> list[
 
 def fit_detector(trials: Sequence[Trial]) -> Detector:
     kinds, evidence = np.array([trial.kind for trial in trials]), [trial.evidence for trial in trials]
-    weights = np.sum(
-        [prior * (kinds == kind) / max((kinds == kind).sum(), 1) for kind, prior in _PRIORS.items()], axis=0
-    )
+    shares = np.array([_PRIORS.get(kind, 0) for kind in kinds]) / np.bincount(kinds)[kinds]
     is_known = np.isin(kinds, [Kind.RIGHT, Kind.WRONG])
     return Detector(
-        fit_log_odds(_IS_WORD, evidence, kinds == Kind.RIGHT, weights),
+        fit_log_odds(_IS_WORD, evidence, kinds == Kind.RIGHT, shares),
         fit_log_odds(_IS_RIGHT, evidence, kinds == Kind.RIGHT, is_known / is_known.sum()),
     )
 

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from earmark.audio import files
 from earmark.cli.demo import CORPUS
-from earmark.speech.features.network import Layer, Matrix, Network
+from earmark.speech.features.matrix import Matrix
+from earmark.speech.features.network import Layer, Network
 from earmark.speech.features.normalisation import Normalisation
 from earmark.speech.features.tdnn import WEIGHTS, shipped_encoder
 

@@ -45,11 +45,9 @@ def score(chain: Chain, ends: Floats, evidence: Evidence, bounds: Ints, out: Flo
     return total if evidence.peaks is None else evidence.restore(out[: len(bounds) - 1], bounds)
 
 
-def best_paths(
-    chain: Chain, evidence: Evidence, bounds: Ints, out: Floats, path: Ints, ends: Floats | None = None
-) -> float:
+def best_paths(chain: Chain, evidence: Evidence, bounds: Ints, out: Floats, path: Ints) -> float:
     """As `score`, for the most probable paths. An impossible sequence's path is all -1."""
-    ends, logs, rows = chain.ends if ends is None else ends, evidence.logs, evidence.rows
+    ends, logs, rows = chain.ends, evidence.logs, evidence.rows
     if ends.size == 2 * WIDTH:
         total = narrow.viterbi(chain.matrices, ends, logs, rows, bounds, out, path)
     else:

@@ -9,7 +9,8 @@ from earmark.arrays import Array
 from earmark.speech.acoustic.head import SCALE
 from earmark.speech.detection.detector import USUAL_SENSITIVITY
 from earmark.speech.detection.linear import linear_detector
-from earmark.speech.features.network import Layer, Matrix
+from earmark.speech.features.matrix import Matrix
+from earmark.speech.features.network import Layer
 
 Tree = dict[str, Any]
 _NEAR, _ONLY = [-1, 0, 1], [0]

@@ -11,9 +11,9 @@ from earmark.speech.corpus.takes import is_readable, tidied
 from earmark.speech.detection.vocabulary import Vocabulary
 from earmark.speech.training.enrolment import total
 from earmark.speech.training.impostors import with_impostors
+from earmark.speech.training.reading import check_word_count, read_training_set
 from earmark.speech.training.recipe import Recipe
 from earmark.speech.training.standard import StandardRecipe
-from earmark.speech.training.training_set import check_word_count, read_training_set
 
 
 def added(vocabulary: Vocabulary, recipe: Recipe, takes: Sequence[Take]) -> Vocabulary:

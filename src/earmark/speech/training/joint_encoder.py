@@ -11,7 +11,8 @@ from earmark.progress import Progress, tracked_map
 from earmark.speech.acoustic.vectors import speech_probability
 from earmark.speech.augment.distortion import Distorter
 from earmark.speech.features.clip import PADDING, Clip
-from earmark.speech.features.network import Layer, Matrix, Network
+from earmark.speech.features.matrix import Matrix
+from earmark.speech.features.network import Layer, Network
 from earmark.speech.features.projection import speech_directions
 from earmark.speech.features.tdnn import shipped_encoder
 from earmark.speech.features.whisper import JointEncoder, WhisperEncoder

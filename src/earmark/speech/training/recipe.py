@@ -13,7 +13,8 @@ from earmark.speech.acoustic.model import AcousticModel
 from earmark.speech.corpus import Corpus
 from earmark.speech.detection.detector import Detector
 from earmark.speech.detection.evidence import Evidence
-from earmark.speech.training.training_set import TrainingSet, read_training_set
+from earmark.speech.training.reading import read_training_set
+from earmark.speech.training.training_set import TrainingSet
 
 
 @dataclass(frozen=True)
