@@ -15,7 +15,7 @@ from pretraining.scenes import Scene, Scenes
 from pretraining.store import load_folder, load_rows, load_utterances, shards
 from pretraining.student import DELAY, NORMALISATION, make_student
 
-STEPS, BATCH = 13_500, 64
+STEPS, BATCH = 14_300, 64
 _LEARNING_RATE, _WEIGHT_DECAY, _WARM_UP, _COOL_DOWN = 2e-3, 0.1, 150, 0.7  # the last is a share of the steps
 _CONTRAST_WEIGHT, _ACTIVITY_WEIGHT = 0.1, 0.2
 _SHARPNESS, _LABEL_SHARPNESS, _RIVALS = 15.0, 8.0, 400  # of the contrastive loss

@@ -26,7 +26,7 @@ _SIZES = 1, 1, 2, 5, 10, 12, 20, 40, 150  # of a vocabulary
 _TESTS, _TESTED_WORDS, _NEIGHBOURS = 4, 12, 5
 _TALKED_OVER, _TALK_DB = 0.15, (8, 25)
 _TALK_FRAMES = 1500
-_TAUGHT = 0.1  # the share of episodes with impostors
+_TAUGHT = 0.2  # the share of episodes with impostors
 
 
 class Kind(IntEnum):
@@ -90,7 +90,7 @@ class Episodes:
         return self._distorter.levelled(self._distorter.voice(padded, np.arange(float(len(padded))), rng))
 
     def _in_a_room(self, powers: Singles, word: Word, rng: np.random.Generator) -> EncodedClip:
-        alone = self._alone(powers, word, 0.3, rng)
+        alone = self._alone(powers, word, 0.45, rng)
         if rng.random() < _TALKED_OVER:
             alone = self._distorter.talked_over(
                 alone, pick(self._utterances, rng).powers(), rng.uniform(*_TALK_DB), rng

@@ -18,7 +18,7 @@ _IS_WORD = {"fit": 1, "worst": 1, "weakest": 1, "lead": 1, "typical_fit": -1, "d
 _IS_WORD |= {"deficit": -1, "before": -1, "earlier": -1, "after": -1, "noise": 1}
 _IS_RIGHT = {"margin": 1, "fit": 1, "worst": 1}
 # How often each kind of sound comes, or how much its mistake costs, against the words themselves.
-_PRIORS = {Kind.RIGHT: 1.0, Kind.OTHER: 1.0, Kind.TWIN: 0.5, Kind.HALF: 0.5, Kind.TALK: 6.0}
+_PRIORS = {Kind.RIGHT: 1.0, Kind.OTHER: 1.5, Kind.TWIN: 1.0, Kind.HALF: 0.5, Kind.TALK: 12.0}
 _PENALTY = 1e-4
 _LEAST_GROUP = 40  # words
 

@@ -17,11 +17,12 @@ from pretraining.store import Utterance
 FRAMES = 256  # of mel powers
 _STOCK = 2000
 _BALANCE = 0.25  # a language's utterances are drawn by this power of its rarity
-_WORDS, _TWO_TURNS, _TALKED_OVER, _CUT_OFF = 0.55, 0.2, 0.2, 0.15  # shares of the pieces, and of the scenes
+_WORDS, _TWO_TURNS, _TALKED_OVER, _CUT_OFF = 0.65, 0.25, 0.15, 0.15  # shares of the pieces, and of the scenes
 _WAITING, _PADDED, _GATED = 0.3, 0.4, 0.15  # shares of the scenes
 _AS_SPOKEN = 0.4  # interpolation smooths the frames, and the student must not come to rely on that
 _COMPANDED = 0.4  # the share of turns whose dynamics change, as under gain control or noise suppression
-_TALK_DB = 4, 25  # the speech over a second talker
+_LEVEL_SPREAD = 1.4  # nats, between pieces
+_TALK_DB = 7, 25  # the speech over a second talker
 _REMEMBERED, _FORESEEN = 70, 12  # frames after and before speech in which a second talker is plainly the quieter one
 
 
@@ -81,20 +82,23 @@ class Scenes:
         """One voice says pieces of one utterance, from the frame `place` on."""
         number = int(self._odds.searchsorted(rng.random() * self._odds[-1]))
         powers, targets = self.distorter.levelled(self._utterances[number].powers()), self._targets[number]
-        levels, times, gains = powers @ self.distorter.loudness, np.full(frames, -1.0), np.zeros(frames, np.float32)
+        levels, times = powers @ self.distorter.loudness, np.full(frames, -1.0)
+        gains = np.zeros((frames, powers.shape[1]), np.float32)
         while place < frames:
             piece = _piece(levels, rng)
             fades = np.minimum(np.arange(1, len(piece) + 1) / rng.uniform(0.1, 3), 1)
             fades *= np.minimum(np.arange(len(piece), 0, -1) / rng.uniform(0.1, 6), 1)
             times[place:][: len(piece)] = piece[: frames - place]
-            gains[place:][: len(piece)] = (fades**3 * np.exp(rng.normal(0, 0.6)))[: frames - place]
-            place += len(piece) + int(rng.exponential(22))
+            # A word that is quieter or duller than the one before it must not pass for a second talker.
+            colour = rng.choice(self.distorter.channels) ** rng.uniform(0, 0.6) * np.exp(rng.normal(0, _LEVEL_SPREAD))
+            gains[place:][: len(piece)] = np.outer(fades**3, colour)[: frames - place]
+            place += len(piece) + int(rng.exponential(16))
         rows = targets.take(np.rint(times / 2).astype(np.int64), axis=0, mode="clip")
         rows[times < 0] = 0
         if rng.random() < _COMPANDED:
             powers **= np.float32(np.exp(rng.uniform(-0.2, 0.3)))
         # Levelled again, as the microphone has changed the loudness. A turn of pause alone stays a pause.
-        return self.distorter.levelled(self.distorter.voice(powers, times, rng) * gains[:, None]), rows
+        return self.distorter.levelled(self.distorter.voice(powers, times, rng) * gains), rows
 
 
 def _piece(levels: Singles, rng: np.random.Generator) -> Floats:

@@ -42,8 +42,8 @@ def test_more_takes_teach_another_voice():
 
 def test_a_sound_that_was_taken_for_a_word_is_ignored_once_it_is_added_as_other(tmp_path):
     stop = files.read(CORPUS / "train" / "stop" / "m1_0.ogg").samples
-    soundfile.write(twin := tmp_path / "stopped.wav", stop[: len(stop) * 6 // 10], 16_000)
-    model = earmark.train([take for take in TAKES if take.word == "stop"]).with_sensitivity(0.9)
+    soundfile.write(twin := tmp_path / "stopped.wav", stop[: len(stop) // 2], 16_000)
+    model = earmark.train([take for take in TAKES if take.word == "stop"])
     assert model.recognize(twin).word == "stop"
     taught = model.add("_other_", twin)
     assert (taught.words, taught.recognize(twin).word, taught.recognize(STOP).word) == (("stop",), None, "stop")

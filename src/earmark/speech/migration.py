@@ -18,9 +18,12 @@ _CONVOLUTIONS = (32, _NEAR, _NEAR), (16, [-1, 1], _NEAR), (8, _ONLY, _NEAR), (1,
 _STANDARD_TIMES = _NEAR, [-3, 0, 2], [-6, 0, 3], [-14, -7, 0]
 _PRETRAINED_TIMES = [-2, 0, 2], [-5, 0, 5]
 _GAUSSIAN_WEIGHT = 0.02
+_LARGEST = np.float64(1e6)
 
 
 def migrated(header: Tree, arrays: Mapping[str, Array]) -> Tree:
+    if not all((abs(array) < _LARGEST).all() for array in arrays.values()):
+        raise ValueError("an array holds an absurd value")
     calibration, ones = header["calibration"], np.ones(len(header["words"]))
     gain, lead = arrays["norms/gains"] if header["version"] == 2 else np.array(calibration["typical"])
     frames = arrays["norms/frames"] if "norms/frames" in arrays else 3.0 * arrays["states"]

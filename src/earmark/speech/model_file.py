@@ -62,7 +62,7 @@ def read_fields(path: Path, folder: str | None) -> dict[str, Any]:
         stored = Stored(with_arrays(header, arrays) if header["version"] > 2 else migrated(header, arrays))
         words = _checked_words(stored["words"])
         try:
-            recipe = make_recipe(stored["recipe"], stored["options"])
+            recipe = make_recipe(stored["recipe"], stored["options"] | {"encoder": None})
         except EarmarkError as error:
             raise EarmarkError(f"{path}: needs a newer earmark, or is damaged. {error}") from error
         encoder = _ENCODERS[stored["encoder"]["kind"]](stored.part("encoder"), folder)

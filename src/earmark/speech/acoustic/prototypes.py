@@ -24,7 +24,7 @@ from earmark.speech.alignment.lexicon import PAUSE, Lexicon
 from earmark.speech.features.encoder import Encoder
 from earmark.speech.stored import Stored
 
-_SCATTER_PRIOR = 100  # takes, with which the scatter within states is trusted half
+_SCATTER_PRIOR = 300  # takes, with which the scatter within states is trusted half
 _VARIANT_PRIOR = 3  # takes' worth of the whole word, in each of its variants
 _PRIOR_SIMILARITY = 0.7  # between a take and its word's other takes, which counts as one take
 
@@ -40,7 +40,7 @@ class Prototypes(FrameModel):
     words: Sequence[WordStatistics]
     scatter: Singles
 
-    word_cost = 3.0
+    word_cost = 1.0
 
     @cached_property
     def lexicon(self) -> Lexicon:  # type: ignore[override]

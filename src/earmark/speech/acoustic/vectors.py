@@ -9,7 +9,7 @@ from earmark.speech.alignment.lexicon import OTHER, PAUSE, Moves
 MOVES = Moves(stay=0.7, skip=0.3)
 CONCENTRATION = 40.0  # of a von Mises-Fisher density: nats for each unit of the product of a vector and a prototype
 _CHANCE_COSINE = 0.2  # how well other speech matches a state that it was aligned with
-_PAUSE_LENGTH = 0.3  # of a pause's vector, where clear speech has about 0.5
+_PAUSE_LENGTH = 0.15  # of a pause's vector, where clear speech has about 0.5
 _SMOOTHING = 0.1
 
 

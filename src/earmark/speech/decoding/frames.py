@@ -22,7 +22,10 @@ class FrameState(NamedTuple):
 
     @staticmethod
     def start(encoder: Encoder) -> "FrameState":
-        return FrameState(np.zeros((_OVERLAP, 1), np.float32), encoder.start())
+        """After a little silence, as a clip is."""
+        size = encoder.block * encoder.stride
+        silence = np.zeros((-(-PADDING // size) * size, len(encoder.bank.centres_hz)), np.float32)
+        return FrameState(np.zeros((_OVERLAP, 1), np.float32), encoder.step(encoder.start(), silence)[0])
 
 
 def block_samples(encoder: Encoder) -> int:

@@ -17,7 +17,7 @@ class Evidence(NamedTuple):
 
     gain: float  # the log-likelihood ratio over no word, as a share of the typical one
     lead: float  # the same, over the nearest rival
-    deficit: float  # the square root of how far a rival is ahead instead, as a share of the typical gain
+    deficit: float  # that rival's probability against the word
     margin: float  # the square root of the lead's share of the typical gain, from 0 to 1
     fit: float  # the mean cosine between the states and their frames
     worst: float  # the same, over the worst third of the word
@@ -39,7 +39,7 @@ def evidence_of(match: Match, model: AcousticModel) -> Evidence:
     return Evidence(
         match.gain / gain,
         min(match.lead, match.gain + gain) / float(typical.lead[word]),  # finite, if no rival could be said so fast
-        math.sqrt(max(-match.lead / gain, 0)),
+        0.5 - 0.5 * math.tanh(match.lead / 2),
         math.sqrt(min(max(match.lead / gain, 0), 1)),
         fit,
         worst,
