@@ -63,7 +63,7 @@ def state_sums(rows: Singles, states: Ints, count: int) -> Singles:
 
 
 def unit(rows: Singles) -> Singles:
-    return np.asarray(rows / (np.sqrt((rows * rows).sum(axis=-1, keepdims=True)) + np.float32(1e-9)))
+    return np.asarray(rows / (np.sqrt(np.vecdot(rows, rows))[..., None] + np.float32(1e-9)))
 
 
 def cosines(rows: Singles, states: Ints, prototypes: Singles) -> Singles:

@@ -25,7 +25,7 @@ def vectors_of(frames: Singles) -> Singles:
 
 def certainty_of(vectors: Singles) -> Singles:
     """The length of each one's direction, as a column. The encoder shortens those that it is unsure of."""
-    return np.asarray(np.sqrt((vectors[..., :-1] ** 2).sum(axis=-1, keepdims=True)))
+    return np.asarray(np.sqrt(np.vecdot(vectors[..., :-1], vectors[..., :-1]))[..., None])
 
 
 def prototypes_of(sums: Singles) -> Singles:

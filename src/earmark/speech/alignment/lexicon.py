@@ -69,7 +69,7 @@ class Lexicon:
 
     def columns(self, words: Sequence[int]) -> Ints:
         """Of the words' states in a row, with a pause before, between and after them."""
-        own = ([*range(self.firsts[word], self.firsts[word + 1]), PAUSE] for word in words)
+        own = ([*range(*self.firsts[word : word + 2].tolist()), PAUSE] for word in words)
         return np.array([PAUSE, *(column for columns in own for column in columns)])
 
     @cached_property

@@ -1,5 +1,6 @@
 """An encoder's frames from samples that arrive in blocks."""
 
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -42,8 +43,8 @@ def encode_blocks(encoder: Encoder, state: FrameState, samples: Singles) -> tupl
 
     The channels' powers are added, so a dead or inverted channel does no harm.
     """
-    joined = np.concatenate([np.broadcast_to(state.samples, (_OVERLAP, samples.shape[1])), samples])
-    powers = np.add.reduce([encoder.bank.powers(np.ascontiguousarray(channel)) for channel in joined.T])
+    joined = np.concatenate([state.samples.repeat(samples.shape[1] // state.samples.shape[1], axis=1), samples])
+    powers = reduce(np.add, (encoder.bank.powers(np.ascontiguousarray(channel)) for channel in joined.T))
     later, frames = encoder.step(state.encoder, powers)
     return FrameState(joined[-_OVERLAP:], later), frames, loudness(powers, encoder.stride)
 

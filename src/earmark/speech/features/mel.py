@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 import scipy.fft
-from numpy.lib.stride_tricks import sliding_window_view
+from numpy.lib.stride_tricks import as_strided
 
 from earmark.arrays import Floats, Singles
 from earmark.audio.sound import RATE
@@ -31,8 +31,9 @@ def _filters() -> Singles:
 def _powers(samples: Singles) -> Singles:
     if not frame_count(len(samples)):
         return np.empty((0, BANDS), np.float32)
-    frames = sliding_window_view(samples, FRAME)[::HOP]
-    spectra = scipy.fft.rfft((frames - frames.mean(axis=1, keepdims=True)) * _WINDOW)
+    step = samples.strides[0]
+    frames = as_strided(samples, (frame_count(len(samples)), FRAME), (HOP * step, step))
+    spectra = scipy.fft.rfft((frames - frames.sum(axis=1, keepdims=True) / FRAME) * _WINDOW, overwrite_x=True)
     return np.asarray((spectra.real**2 + spectra.imag**2) @ _filters())
 
 
