@@ -75,13 +75,10 @@ class AcousticModel(ABC):
     def match(self, clips: Sequence[Clip], words: Ints | None = None) -> list[Match]:
         """Each clip with its own of `words`, or else with its top word."""
 
-    def match_all(self, clips: Sequence[Clip], words: Ints | None = None) -> list[Match]:
-        """As `match`, a batch to a thread."""
-
-        def match(batch: slice) -> list[Match]:
-            return self.match(clips[batch], None if words is None else words[batch])
-
-        return list(chain.from_iterable(ordered_map(match, spans(len(clips), self.batch))))
+    def match_all(self, clips: Sequence[Clip]) -> list[Match]:
+        """Each clip with its top word, a batch to a thread."""
+        batches = [clips[span] for span in spans(len(clips), self.batch)]
+        return list(chain.from_iterable(ordered_map(self.match, batches)))
 
     @abstractmethod
     def match_frames(self, frames: Singles, loudness: Singles, word: int) -> Match:

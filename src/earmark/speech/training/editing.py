@@ -51,10 +51,8 @@ def removed(vocabulary: Vocabulary, word: str) -> Vocabulary:
         raise EarmarkError(f"'{word}' is the model's only word, and a model needs one.")
     counts = [before.takes[number] for number in kept]
     seconds = round(before.seconds * sum(counts) / max(sum(before.takes), 1), 1)  # each word's own are not kept
-    words, trained_on = (
-        tuple(vocabulary.words[number] for number in kept),
-        replace(before, takes=counts, seconds=seconds),
-    )
+    words = tuple(vocabulary.words[number] for number in kept)
+    trained_on = replace(before, takes=counts, seconds=seconds)
     return Vocabulary(words, vocabulary.acoustic.select(kept), vocabulary.detector, trained_on)
 
 

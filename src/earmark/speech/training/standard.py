@@ -47,19 +47,15 @@ class StandardRecipe(Recipe):
     def fit(self, takes: TrainingSet, held_out: Sequence[Bools], progress: Progress) -> list[AcousticModel]:
         """Statistics add, so every model comes from one pass over the takes."""
         encoder = self.encoder_for(takes, progress)
-        enrolment, kept = (
-            self.enrolment(encoder, takes),
-            [np.ones(len(takes.clips), bool), *(~mask for mask in held_out)],
-        )
+        enrolment = self.enrolment(encoder, takes)
+        kept = [np.ones(len(takes.clips), bool), *(~mask for mask in held_out)]
 
         def enrol(word: int) -> list[tuple[WordStatistics, Singles]]:
             contributions = enrolment.word(takes.clips_of(word))
             return [total(list(compress(contributions, mask[takes.labels == word]))) for mask in kept]
 
-        words, scatters = (
-            [list[WordStatistics]() for _ in kept],
-            np.zeros((len(kept), *[encoder.width - 2] * 2), np.float32),
-        )
+        words = [list[WordStatistics]() for _ in kept]
+        scatters = np.zeros((len(kept), encoder.width - 2, encoder.width - 2), np.float32)
         for totals in tracked_map(enrol, range(len(takes.words)), "Enrolling", progress):
             for model, (statistics, scatter) in enumerate(totals):
                 words[model].append(statistics)
