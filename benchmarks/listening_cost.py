@@ -54,9 +54,9 @@ def main(path, corpus, talk):
     model = earmark.load(path)
     takes = [take for take in read_corpus(corpus) if take.word in model.words]
     words = np.concatenate([take.read().at_rate() for take in takes])
-    stream = (np.concatenate([words, files.read(talk, (0, len(words) / RATE)).at_rate()]).clip(-1, 1) * 32_767).astype(
-        np.int16
-    )
+    stream = (
+        np.concatenate([words, next(files.read_spans(talk, [(0, len(words) / RATE)])).at_rate()]).clip(-1, 1) * 32_767
+    ).astype(np.int16)
     model.listener(RATE).push(stream[: 10 * RATE])
     print(f"{len(model.words)} words. Milliseconds of CPU time for each second of a {len(stream) / RATE:.0f} s stream.")
     for block in 320, 1600, 16_000:

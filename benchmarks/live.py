@@ -10,7 +10,7 @@ import soundfile
 from accuracy import main
 from splits import number_of, speakers_of
 
-from earmark.audio import files
+from earmark.audio import decoder
 from earmark.audio.noise import speech_power
 
 
@@ -48,7 +48,7 @@ def listening(bench):
         heard = {(np.searchsorted(starts, (event.start + event.end) / 2) - 1, event.word) for event in events}
         missed, alarms = [(number, take.word) not in heard for number, take in enumerate(test)], []
         for path in talk:
-            with files.blocks(path) as (own_rate, blocks):
+            with decoder.blocks(path) as (own_rate, blocks):
                 count = len(list(bench.model.listener(own_rate).events(blocks)))
             seconds = round(soundfile.info(path).duration)
             alarms += [count / seconds * 3600] * seconds

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from torch import nn
 
-from earmark.archive import replace_file
+from earmark.saving import save
 from earmark.speech.features.matrix import Matrix
 from earmark.speech.features.mel import BANDS
 from earmark.speech.features.network import Layer, Network
@@ -29,4 +29,4 @@ def _matrix(linear: nn.Linear) -> Matrix:
 
 
 def save_encoder(encoder: TdnnEncoder, path: Path) -> None:
-    replace_file(path, ENCODER_FORMAT.pack(*without_arrays(encoder.stored())))
+    save(path, ENCODER_FORMAT.pack(*without_arrays(encoder.stored())), ENCODER_FORMAT)

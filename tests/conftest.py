@@ -18,8 +18,7 @@ settings.load_profile("quick")
 
 @pytest.fixture(autouse=True)
 def _default_threads():
-    with parallel.one_blas_thread:
-        yield
+    yield
     parallel.set_threads(None)
 
 

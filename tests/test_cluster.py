@@ -13,6 +13,7 @@ from sklearn.model_selection import GridSearchCV
 import earmark
 from earmark import hmm, studies
 from earmark.cli.demo import CORPUS
+from earmark.cluster import spread_map
 from earmark.hmm import model
 
 from .hmm import naive
@@ -110,3 +111,16 @@ def test_a_scikit_learn_search_on_joblibs_backend(client):
         there = search.fit(X).cv_results_["mean_test_score"]
     assert tasks.data
     assert_array_equal(search.set_params(n_jobs=1).fit(X).cv_results_["mean_test_score"], there)
+
+
+def test_a_cluster_that_scales_from_zero_and_then_goes_away():
+    with (
+        LocalCluster(n_workers=0, processes=False, protocol="tcp", host="127.0.0.1", dashboard_address=None) as cluster,
+        Client(cluster, set_as_default=False, timeout=2) as client,
+        earmark.on_cluster(client),
+    ):
+        cluster.adapt(minimum=0, maximum=1, interval="100ms", wait_count=50)
+        assert list(spread_map(abs, [-1, -2])) == [1, 2]
+        cluster.close()
+        with pytest.raises(earmark.EarmarkError, match="scheduler has stopped answering"):
+            list(spread_map(abs, [-1, -2]))

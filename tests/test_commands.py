@@ -79,7 +79,7 @@ def test_a_silent_take_is_left_out_but_a_silent_word_is_an_error(run, corpus, mo
 def test_training_does_not_overwrite_a_recording(run, corpus):
     status, _, err = run("train", corpus, "-o", corpus / "stop" / "m1_0.ogg")
     assert status == 1
-    assert "is not a model" in err
+    assert "is not an earmark model" in err
 
 
 def test_evaluate_shows_confusions_and_failed_files(run, model, corpus):

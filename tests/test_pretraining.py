@@ -32,7 +32,7 @@ def work(tmp_path_factory):
     for number, voice in enumerate(["m1"] * 6 + ["m2", "m3", "f1", "f2", "f4"] * 3):
         words, name = rng.permutation(WORDS), f"common_voice_en_{number}.wav"
         samples = np.pad(
-            np.concatenate([files.read(CORPUS / "train" / w / f"{voice}_0.ogg").samples for w in words]), 12_000
+            np.concatenate([files.read(CORPUS / "train" / w / f"{voice}_0.ogg").at_rate() for w in words]), 12_000
         )
         soundfile.write(clone / name, samples + rng.normal(0, 0.001, len(samples)), 16_000)
         rows.append(f"{voice}\t{name}\t{' '.join(words)}\t{'Benchmark' * (number == 20)}")

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -18,7 +19,7 @@ import soxr
 from praatio import textgrid
 
 from earmark import EarmarkError
-from earmark.audio import sources
+from earmark.audio import microphone
 from earmark.speech.corpus import read_corpus
 from earmark.speech.corpus.writing import checked_name
 
@@ -83,25 +84,73 @@ def test_listening_to_the_microphone_ends_cleanly_on_ctrl_c(standard, tmp_path):
         assert (events, process.wait(60)) == (["stop", "music"], 0)
 
 
-def test_with_no_device_the_error_suggests_standard_input(monkeypatch):
-    monkeypatch.setitem(sys.modules, "sounddevice", types.SimpleNamespace(query_devices=list))
-    with pytest.raises(EarmarkError, match=r"No microphone.*standard input"), sources.microphone():
+class PortAudioError(Exception):
+    pass
+
+
+def fake_library(monkeypatch, names=("USB, ALSA",), arriving=(), overflows=False):
+    """As sounddevice, in which a query's words must come in order in one device's "name, host API"."""
+    systems = list(dict.fromkeys(name.split(", ")[1] for name in names))
+    devices = [
+        {"index": n, "name": name.split(", ")[0], "hostapi": systems.index(name.split(", ")[1])}
+        | {"max_input_channels": 1, "default_samplerate": 8000 + n}
+        for n, name in enumerate(names)
+    ]
+
+    def query(wanted=None, kind=None):
+        if kind is None or wanted is None:
+            return devices[0] if kind else devices
+        [found] = [each for each in devices if re.search(".*".join(wanted.split()), names[each["index"]], re.I)]
+        return found
+
+    def stream(*_, callback):
+        for block in arriving:
+            callback(block, len(block), None, types.SimpleNamespace(input_overflow=overflows))
+        return unittest.mock.Mock()
+
+    library = types.SimpleNamespace(query_devices=query, InputStream=stream, PortAudioError=PortAudioError)
+    library.query_hostapis = lambda: [{"name": name} for name in systems]
+    monkeypatch.setitem(sys.modules, "sounddevice", library)
+    monkeypatch.setattr(microphone, "_PATIENCE_SECONDS", 0.04)
+    return library
+
+
+def test_with_no_device_or_a_broken_sound_system_the_error_suggests_standard_input(monkeypatch, tmp_path):
+    library = fake_library(monkeypatch, [])
+    with pytest.raises(EarmarkError, match=r"No microphone.*standard input"), microphone.blocks():
         pass
+    library.query_devices = unittest.mock.Mock(side_effect=PortAudioError("Error querying device"))
+    with pytest.raises(EarmarkError, match=r"Error querying device.*standard input"):
+        microphone.microphones()
+    (tmp_path / "sounddevice.py").write_text("raise Exception('Error initializing PortAudio')")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "sounddevice")
+    with pytest.raises(EarmarkError, match=r"Error initializing.*standard input"):
+        microphone.microphones()
 
 
 def test_dropped_sound_is_reported_and_a_device_that_stops_is_an_error(monkeypatch, caplog):
-    device = {"index": 0, "name": "USB", "max_input_channels": 1, "default_samplerate": 8000}
-
-    def stream(*_, callback):
-        callback(np.zeros((160, 1), "f4"), 160, None, types.SimpleNamespace(input_overflow=True))
-        return unittest.mock.Mock()
-
-    library = types.SimpleNamespace(query_devices=lambda *which: device if which else [device], InputStream=stream)
-    monkeypatch.setitem(sys.modules, "sounddevice", library)
-    monkeypatch.setattr(sources, "_PATIENCE_SECONDS", 0.01)
-    with pytest.raises(EarmarkError, match="unplugged"), sources.microphone() as (_, blocks):
+    fake_library(monkeypatch, arriving=[np.ones((160, 1), "f4")], overflows=True)
+    with pytest.raises(EarmarkError, match="unplugged"), microphone.blocks() as (_, blocks):
         list(blocks)
     assert "dropped" in caplog.text
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_a_microphone_that_has_given_only_zeros_may_have_been_denied(monkeypatch, caplog, first):
+    fake_library(monkeypatch, arriving=[np.full((160, 1), level, "f4") for level in (first, 0, 0, 0, 0)])
+    with pytest.raises(EarmarkError), microphone.blocks() as (_, blocks):
+        list(blocks)
+    assert caplog.text.count("Privacy & Security") == 1 - first
+
+
+def test_a_name_finds_a_device_that_several_host_apis_list(monkeypatch):
+    fake_library(monkeypatch, [f"{name}, {api}" for api in ("MME", "WASAPI") for name in ("Mic Array", "Mic USB")])
+    for query, number in ("usb", 1), ("usb wasapi", 3):
+        with microphone.blocks(query) as (rate, _):
+            assert rate == 8000 + number
+    with pytest.raises(EarmarkError, match="cannot be opened"), microphone.blocks("mic"):
+        pass
 
 
 @pytest.mark.parametrize("name", ["../x", "a/b", "CON", "nul.wav", "<script>", "_x", "", "x" * 300])

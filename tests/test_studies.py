@@ -9,9 +9,12 @@ import pytest
 import earmark
 from earmark import EarmarkError, parallel, studies
 from earmark.cli.demo import CORPUS
+from earmark.progress import quietly
 from earmark.report.sizes import sizes_report
 from earmark.speech.corpus import read_corpus
+from earmark.speech.features.mel import WHISPER_BANK
 from earmark.studies import claims, teacher
+from earmark.studies.noise import noisy_clips
 from earmark.studies.robustness import Robustness, Setting
 from earmark.studies.symbol_text import read_sequences
 
@@ -62,12 +65,36 @@ def test_own_sequences_and_sentences_that_follow_the_results(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "text", ["a b b a\nb a\nb", "a,b,b,a\r\n\r\nb;a;\r\nb", "abba\nba\nb", "# days\nMy weather log\na\tb\tb\ta\nb a\nb"]
+    "text",
+    [
+        "['a', 'b', 'b', 'a']\n['b', 'a']\n['b']",
+        '[["a","b","b","a"],["b","a"],["b"]]',
+        "Log\n[a b b\n a]\n[b a]\n[b]",
+        "a b b a\nb a\nb",
+        "a,b,b,a\r\n\r\nb;a;\r\nb",
+        "abba\nba\nb",
+        "# days\nMy weather log\na\tb\tb\ta\nb a\nb",
+    ],
 )
 def test_sequence_text_reads_the_same_however_it_is_typed(tmp_path, text):
     (path := tmp_path / "s.txt").write_text(text, encoding="utf-8-sig")
     sequences, alphabet = read_sequences(path)
     assert ([part.ravel().tolist() for part in sequences], alphabet) == ([[0, 1, 1, 0], [1, 0], [1]], ["a", "b"])
+
+
+@pytest.mark.parametrize("text", ["[0, 1, 2, 1]", "[0 1 2 1]", "(0, 1, 2, 1)", "X = array([0., 1., 2., 1.])"])
+def test_a_printed_list_of_numbers_is_a_sequence(tmp_path, text):
+    (path := tmp_path / "s.txt").write_text(text)
+    sequences, alphabet = read_sequences(path)
+    assert ([part.ravel().tolist() for part in sequences], alphabet) == ([[0, 1, 2, 1]], ["0", "1", "2"])
+
+
+def test_brackets_may_be_symbols_and_a_shortened_list_is_refused(tmp_path):
+    (path := tmp_path / "s.txt").write_text("((..))\n(.)..\n")
+    assert read_sequences(path)[1] == ["(", ")", "."]
+    path.write_text("[0 1 2 ... 1 0 0]")
+    with pytest.raises(earmark.EarmarkError, match="cut short"):
+        read_sequences(path)
 
 
 def test_one_symbol_a_line_is_one_sequence(tmp_path):
@@ -151,3 +178,9 @@ def test_words_on_different_codebooks_are_compared_fairly(discrete, tmp_path):
     )
     mixed.save(tmp_path / "model")
     assert earmark.evaluate(earmark.load(tmp_path / "model"), CORPUS / "test").accuracy == 1
+
+
+def test_the_noise_test_hears_no_more_than_the_model_does():
+    [[clip]] = noisy_clips(read_corpus(CORPUS / "test")[:1], WHISPER_BANK, 8000, [0], 0, quietly)
+    powers = clip.powers.mean(axis=0)
+    assert powers[WHISPER_BANK.centres_hz > 4500].max() < 1e-4 * powers[WHISPER_BANK.centres_hz < 3500].min()

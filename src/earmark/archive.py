@@ -1,10 +1,8 @@
-"""Versioned files of JSON and arrays in a zip. They hold no code, and are replaced whole or not at all."""
+"""Versioned files of JSON and arrays in a zip. They hold no code."""
 
 import io
 import json
 import math
-import os
-import secrets
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
@@ -25,28 +23,6 @@ _DAMAGE: tuple[type[Exception], ...] = (zipfile.BadZipFile, zlib.error, TokenErr
 _DAMAGE += LookupError, TypeError, ValueError, AttributeError, ArithmeticError
 
 
-def write_through(path: Path, content: bytes) -> None:
-    """Return only once the disk has the content."""
-    with path.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-
-
-def replace_file(path: Path, content: bytes) -> None:
-    """Write `content` beside `path` and then rename it, so that a failure leaves the old file whole."""
-    draft = path.with_name(f".{secrets.token_hex(6)}.part")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            write_through(draft, content)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise EarmarkError(f"{path}: cannot be written ({error.strerror}).") from error
-
-
 @dataclass(frozen=True)
 class Format:
     name: str
@@ -64,6 +40,15 @@ class Format:
             for name, content in members.items():
                 archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
         return packed.getvalue()
+
+    def describes(self, path: Path) -> bool:
+        """Whether a file is of this format, in any version."""
+        try:
+            with zipfile.ZipFile(path) as archive:
+                self._check_sizes(path, {_HEADER: archive.getinfo(_HEADER).file_size})
+                return bool(json.loads(_unpacked(archive, _HEADER))["format"] == self.name)
+        except _DAMAGE:
+            return False
 
     @contextmanager
     def open(self, path: Path) -> Iterator[tuple[dict[str, Any], dict[str, Array]]]:

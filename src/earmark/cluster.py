@@ -1,6 +1,7 @@
 """Running large pieces of work on a Dask cluster."""
 
 import ctypes
+import logging
 import operator
 import os
 import platform
@@ -18,6 +19,7 @@ Value = TypeVar("Value")
 
 _RESENDS = 5  # in a row, after which a job is taken to be what kills the workers
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _KEPT_BYTES = -1, -3, 1 << 25  # the first two as in malloc.h
+_log = logging.getLogger("earmark")
 _client = ContextVar[Any]("client", default=None)
 
 
@@ -76,6 +78,14 @@ class Resident(Generic[Value]):
 
     def map(self, function: Callable[[Value, Item], Result], jobs: Sequence[tuple[int, Item]]) -> Iterator[Result]:
         """A job is a value's number, and an item to go with it. The results come in order."""
+        from distributed.client import ClosedClientError
+
+        try:
+            yield from self._results(function, jobs)
+        except (OSError, ClosedClientError) as error:  # jobs use no files, so it is the network's
+            raise EarmarkError(f"The cluster's scheduler has stopped answering ({error}).") from error
+
+    def _results(self, function: Callable[[Value, Item], Result], jobs: Sequence[tuple[int, Item]]) -> Iterator[Result]:
         from distributed import KilledWorker
 
         futures, done, losses = self._submit(function, jobs), 0, 0
@@ -95,9 +105,19 @@ class Resident(Generic[Value]):
     def _submit(self, function: Callable[[Value, Item], Result], jobs: Sequence[tuple[int, Item]]) -> list[Any]:
         for number, _ in jobs:
             if number not in self._sent or self._sent[number].status != "finished":
+                self._await_worker()
                 [self._sent[number]] = self._client.scatter([self._make(number)], hash=False)
         values, items = [self._sent[number] for number, _ in jobs], [item for _, item in jobs]
         return list(self._client.map(partial(_on_worker, function), values, items, pure=False))
+
+    def _await_worker(self) -> None:
+        """Values can only be sent to a worker, and a cluster that scales from zero starts one only for a task."""
+        if self._client.status != "running":
+            raise ConnectionError(f"its client is {self._client.status}")
+        if not self._client.nthreads():
+            _log.warning("Waiting for the cluster to start a worker.")
+            self._summons = self._client.submit(int, pure=False)
+            self._summons.result()
 
 
 def spread_map(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:

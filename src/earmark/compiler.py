@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any, TypeVar, cast
 
 import numba
@@ -19,10 +20,18 @@ _SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in _HELPERS))
 
 
 class _OptionalCache(FunctionCache):  # type: ignore[misc]
-    """What `cache=True` sets up, but a full disk costs only the time to compile again."""
+    """What `cache=True` sets up, but a full disk or a damaged cache costs only the time to compile again."""
+
+    def load_overload(self, signature: object, context: object) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # unpickling what a power cut has left can raise anything
+            with suppress(OSError):
+                self.flush()
+            return None
 
     def save_overload(self, signature: object, compiled: object) -> None:
-        with suppress(OSError):
+        with suppress(OSError, EOFError, UnpicklingError):  # it reads the index first
             super().save_overload(signature, compiled)
 
 

@@ -7,19 +7,23 @@ so no answer depends on the number of threads.
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from functools import cache, cached_property
+from functools import cache
+from itertools import chain, islice
 from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
+
+from earmark.errors import EarmarkError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _QUEUED_PER_THREAD = 3  # enough to keep workers busy, few enough to bound the results held in memory
+_ROUND_PER_THREAD = 8  # enough that workers seldom wait for the last of a round
 _chosen_threads: int | None = None
 _is_in_worker = ContextVar("is_in_worker", default=False)
 
@@ -34,7 +38,10 @@ def set_threads(count: int | None) -> None:
 
 def thread_count() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return _chosen_threads or int(os.environ.get("EARMARK_THREADS") or cores)
+    asked = os.environ.get("EARMARK_THREADS", "").strip().lower()
+    if asked not in ("", "auto") and not asked.isdecimal():
+        raise EarmarkError(f"EARMARK_THREADS must be a whole number or auto, not {asked!r}.")
+    return _chosen_threads or (asked.isdecimal() and int(asked)) or cores
 
 
 @cache
@@ -44,32 +51,79 @@ def _pool(threads: int, process: int) -> ThreadPoolExecutor:
 
 
 class _BlasLimit:
-    """Keeps BLAS to one thread. Its own threads would spin against the pool's, and change its rounding."""
+    """Keeps BLAS to one thread. Its own threads would spin against the pool's, and change its rounding.
+
+    The limit is the whole process's, and threadpoolctl lets only the thread that set it lift it. So the first thread
+    to enter owns it, and others neither set nor lift anything.
+    """
 
     def __init__(self) -> None:
-        self._lock, self._holders = threading.RLock(), 0
-
-    @cached_property
-    def _libraries(self) -> ThreadpoolController:
-        return ThreadpoolController()
+        self._libraries = cache(lambda: ThreadpoolController().select(user_api="blas"))
+        self._ownership, self._depth, self._limit = threading.RLock(), 0, ExitStack()
+        self._attempts = threading.local()
 
     def __enter__(self) -> None:
-        with self._lock:
-            if not self._holders:
-                self._limit = self._libraries.limit(limits=1, user_api="blas")
-            self._holders += 1
+        is_owner = self._ownership.acquire(blocking=False)
+        vars(self._attempts).setdefault("stack", []).append(is_owner)
+        if is_owner:
+            self._depth += 1
+            if self._depth == 1:
+                self._limit.enter_context(self._libraries().limit(limits=1))
 
     def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._holders -= 1
-            if not self._holders:
-                self._limit.restore_original_limits()
+        if self._attempts.stack.pop():
+            self._depth -= 1
+            if not self._depth:
+                self._limit.close()
+            self._ownership.release()
+
+    def forget_other_threads(self) -> None:
+        if not any(getattr(self._attempts, "stack", ())):
+            self._limit.close()
+            self._ownership, self._depth = threading.RLock(), 0
 
 
-one_blas_thread = _BlasLimit()
-# Held around runs of many small calls. Two threads in those would only pass the GIL to and fro, which is slower
-# than one of them waiting. Nothing under it may wait for the pool.
-taking_turns = threading.RLock()
+class _ForkGate:
+    """Makes a fork wait until the workers are between tasks.
+
+    A worker may hold a lock of Numba's, of FFmpeg's or of Python's own, which nobody in the child would release.
+    """
+
+    def __init__(self) -> None:
+        self._turnstile, self._idle, self._running = threading.Lock(), threading.Condition(), 0
+
+    def run(self, function: Callable[[Item], Result], item: Item) -> Result:
+        with self._turnstile, self._idle:
+            self._running += 1
+        try:
+            return function(item)
+        finally:
+            with self._idle:
+                self._running -= 1
+                self._idle.notify_all()
+
+    def close(self) -> None:
+        if not _is_in_worker.get():  # a task that forks would wait for itself
+            self._turnstile.acquire()
+            with self._idle:
+                self._idle.wait_for(lambda: not self._running)
+
+    def reopen(self) -> None:
+        if not _is_in_worker.get():
+            self._turnstile.release()
+
+
+def _after_fork_in_child() -> None:
+    global _gate
+    _gate = _ForkGate()
+    one_blas_thread.forget_other_threads()
+
+
+one_blas_thread, _gate = _BlasLimit(), _ForkGate()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=lambda: _gate.close(), after_in_parent=lambda: _gate.reopen(), after_in_child=_after_fork_in_child
+    )
 
 
 @contextmanager
@@ -82,20 +136,20 @@ def without_pool() -> Iterator[None]:
         _is_in_worker.reset(earlier)
 
 
-def ordered_map(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+def ordered_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Like `map`, on the pool. Inside a worker it runs in place, so calls may nest."""
-    if len(items) < 2 or (threads := thread_count()) < 2 or _is_in_worker.get():
-        return map(function, items)
-    return _pooled_map(function, items, threads)
+    first = list(islice(rest := iter(items), 2))
+    if len(first) < 2 or _is_in_worker.get() or (threads := thread_count()) < 2:
+        return map(function, chain(first, rest))
+    return _pooled_map(function, chain(first, rest), threads)
 
 
-def _pooled_map(function: Callable[[Item], Result], items: Sequence[Item], threads: int) -> Iterator[Result]:
-    pool = _pool(threads, os.getpid())
-    pending: deque[Future[Result]] = deque()
+def _pooled_map(function: Callable[[Item], Result], items: Iterator[Item], threads: int) -> Iterator[Result]:
+    pool, pending = _pool(threads, os.getpid()), deque[Future[Result]]()
     try:
         with one_blas_thread:
             for item in items:
-                pending.append(pool.submit(function, item))
+                pending.append(pool.submit(_gate.run, function, item))
                 if len(pending) >= _QUEUED_PER_THREAD * threads:
                     yield pending.popleft().result()
             while pending:
@@ -103,3 +157,14 @@ def _pooled_map(function: Callable[[Item], Result], items: Sequence[Item], threa
     finally:
         for future in pending:
             future.cancel()
+
+
+def map_in_rounds(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """As `ordered_map`, for results that go to other people's code. While that runs, nothing here runs or is held."""
+    rest = iter(items)
+    while True:
+        with one_blas_thread:
+            results = list(ordered_map(function, islice(rest, _ROUND_PER_THREAD * thread_count())))
+        if not results:
+            return
+        yield from results

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from earmark.errors import EarmarkError
@@ -34,3 +35,8 @@ def from_system(name: str) -> str:
 def to_system(text: str) -> str:
     """The inverse of `from_system`, for text that the locale may have no letters for."""
     return os.fsdecode(text.encode("utf-8", "surrogatepass"))
+
+
+def some_of(names: Sequence[str], most: int = 6) -> str:
+    """A list for a message, cut short if it is long."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

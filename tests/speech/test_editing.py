@@ -41,7 +41,7 @@ def test_more_takes_teach_another_voice():
 
 
 def test_a_sound_that_was_taken_for_a_word_is_ignored_once_it_is_added_as_other(tmp_path):
-    stop = files.read(CORPUS / "train" / "stop" / "m1_0.ogg").samples
+    stop = files.read(CORPUS / "train" / "stop" / "m1_0.ogg").at_rate()
     soundfile.write(twin := tmp_path / "stopped.wav", stop[: len(stop) // 2], 16_000)
     model = earmark.train([take for take in TAKES if take.word == "stop"])
     assert model.recognize(twin).word == "stop"
@@ -76,7 +76,7 @@ def test_the_commands_replace_the_file_or_write_another(run, standard, tmp_path)
         (("add", "new", "gone.wav", STOP), "gone.wav: cannot be read"),
         (("add", "new", "quiet.wav"), "every take of 'new' is silent"),
         (("add", " ", STOP), "is blank"),
-        (("add", "new", STOP, "-o", "quiet.wav"), "is not a model"),
+        (("add", "new", STOP, "-o", "quiet.wav"), "is not an earmark model"),
         (("remove", "tea"), "has no word 'tea'. Its words are: Fenster, gracias"),
         (("rename", "stop", "Music"), "already has the word 'music'"),
         (("rename", "stop", "_other_"), "cannot be a word"),
@@ -109,7 +109,7 @@ def test_a_thousand_words_are_searched_and_are_the_limit(standard):
         acoustic=replace(standard.acoustic, words=words),
         trained_on=replace(standard.trained_on, takes=[12] * 1000),
     )
-    samples = files.read(path := CORPUS / "test" / "gracias" / "m4_0.ogg").samples
+    samples = files.read(path := CORPUS / "test" / "gracias" / "m4_0.ogg").at_rate()
     assert (
         large.transcribe(path).words
         == [event.word for event in large.listener(16_000).events([samples])]

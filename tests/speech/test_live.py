@@ -20,7 +20,6 @@ from earmark.audio import endpoints, files
 from earmark.audio.spectrum import HOP, mel_powers
 from earmark.cli.demo import CORPUS
 from earmark.speech.corpus import read_corpus
-from earmark.speech.decoding import transcription
 from earmark.speech.decoding.grammar import Grammar
 from earmark.speech.training.transcripts import cut_into_words
 
@@ -31,7 +30,7 @@ def spoken(words, pause, voice="m1_0", rng=None):
     """The words one after another over faint noise, and when each starts and ends."""
     parts, rng = [np.zeros(8000)], rng or np.random.default_rng(0)
     for word in words:
-        samples = files.read(CORPUS / "train" / word / f"{voice}.ogg").samples
+        samples = files.read(CORPUS / "train" / word / f"{voice}.ogg").at_rate()
         part = endpoints.spoken_part(mel_powers(samples, 30, 7600.0))
         parts += [samples[part.start * HOP : part.stop * HOP], np.zeros(int(16_000 * pause))]
     whole = np.concatenate([*parts, np.zeros(8000)])
@@ -148,6 +147,12 @@ def test_training_from_transcripts(tmp_path):
     cuts = cut_into_words(read_corpus(tmp_path / "said.csv"), lambda *_: None)
     errors = [abs(take.span[0] - true_middles[int(take.path.stem)][take.place - 1]) for take in cuts if take.place]
     assert np.median(errors) < 0.06
+    sounds = [files.read(tmp_path / name) for name, _, _ in rows]
+    soundfile.write(long := tmp_path / "long.wav", np.concatenate([sound.samples for sound in sounds]), 16_000)
+    ends = np.cumsum([0] + [sound.seconds for sound in sounds]).tolist()
+    spans = [earmark.Take(long, row[1], span=(ends[n], ends[n + 1]), is_transcript=True) for n, row in enumerate(rows)]
+    starts = sorted(take.span[0] for take in cut_into_words(read_corpus(spans), lambda *_: None))
+    assert starts == pytest.approx(sorted(take.span[0] + ends[int(take.path.stem)] for take in cuts), abs=0.05)
     model = earmark.train(tmp_path / "said.csv")
     assert model.transcribe(spoken(SAID[:4], 0, "f1_1")[0], 16_000).words == SAID[:4]
 
@@ -192,7 +197,7 @@ def test_raw_pcm_and_a_command_that_gets_the_word_as_data(standard, tmp_path):
 def test_a_long_recording_is_transcribed_in_pieces(standard, monkeypatch):
     samples = spoken(SAID * 4, 0.1)[0]
     whole = standard.transcribe(samples, 16_000, "Fenster? WORD+ lights on")
-    monkeypatch.setattr(transcription, "_PIECE", 1700)
+    monkeypatch.setattr("earmark.audio.stream._PIECE", 1700)
     assert standard.transcribe(samples, 16_000, "Fenster? WORD+ lights on") == whole
     assert whole.words == SAID * 4
 

@@ -44,3 +44,8 @@ def test_a_failed_save_leaves_the_old_model_whole(discrete, saved, monkeypatch, 
     with pytest.raises((earmark.EarmarkError, KeyboardInterrupt)):
         discrete.save(saved)
     assert [path.read_bytes() for path in saved.parent.iterdir()] == [b"the old model"]
+
+
+def test_a_saved_model_keeps_its_sensitivity(discrete, tmp_path):
+    discrete.with_sensitivity(0.9).save(tmp_path / "m")
+    assert earmark.load(tmp_path / "m").sensitivity == 0.9

@@ -12,7 +12,7 @@ from earmark.speech.features.network import Layer, Network
 from earmark.speech.features.normalisation import Normalisation
 from earmark.speech.features.tdnn import WEIGHTS, shipped_encoder
 
-POWERS = shipped_encoder().bank.powers(files.read(CORPUS / "test" / "gracias" / "f3_0.ogg").samples)[:72]
+POWERS = shipped_encoder().bank.powers(files.read(CORPUS / "test" / "gracias" / "f3_0.ogg").at_rate())[:72]
 
 
 def naive(layer, values):

@@ -1,6 +1,7 @@
 import sys
 
 import huggingface_hub
+import ml_dtypes
 import numpy as np
 import pytest
 from safetensors.numpy import save_file
@@ -74,13 +75,26 @@ def test_a_model_records_its_weights_and_refuses_others(tmp_path, monkeypatch):
     assert earmark.load(path).recognize(TAKE) == model.recognize(TAKE)
 
 
+def test_weights_may_be_bfloat16(tmp_path):
+    digests = set()
+    for name in "bfloat16", "float32":
+        (tmp_path / name).mkdir()
+        rounded = {key: value.astype(ml_dtypes.bfloat16).astype(name) for key, value in random_tensors(0).items()}
+        save_file(
+            {f"model.encoder.{key}": value for key, value in rounded.items()}, tmp_path / name / "model.safetensors"
+        )
+        digests.add(whisper_weights.load_whisper(str(tmp_path / name))[1])
+    assert len(digests) == 1
+
+
 def test_offline_or_without_the_extra_the_error_says_what_to_do(monkeypatch):
-    def offline(*_):
+    def offline(*_, revision):
+        assert len(revision) == 40
         raise ConnectionError
 
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", offline)
-    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_: None)
-    with pytest.raises(earmark.EarmarkError, match=r"Go online once.*--encoder"):
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_, revision: None)
+    with pytest.raises(earmark.EarmarkError, match=r"ConnectionError.*Go online once.*--encoder"):
         earmark.train(CORPUS / "test", "pretrained", encoder="openai/whisper-small")
     monkeypatch.setitem(sys.modules, "safetensors", None)
     with pytest.raises(earmark.EarmarkError, match="'pretrained' extra"):

@@ -21,7 +21,7 @@ from earmark.speech.features.clip import Clip
 from earmark.speech.model_file import MODEL_FORMAT
 
 TAKE = CORPUS / "test" / "gracias" / "f3_0.ogg"
-SAMPLES = files.read(TAKE).samples
+SAMPLES = files.read(TAKE).at_rate()
 HISS = np.random.default_rng(0).normal(size=100_000)
 
 
@@ -108,7 +108,7 @@ def test_very_unequal_numbers_of_takes():
 @pytest.mark.parametrize("recipe", ["standard", "discrete"])
 def test_training_names_doubtful_takes_and_twin_words(recipe, run, corpus, tmp_path):
     shutil.copy(TAKE, corpus / "music" / "m1_7.ogg")
-    stop = files.read(corpus / "stop" / "m1_0.ogg").samples
+    stop = files.read(corpus / "stop" / "m1_0.ogg").at_rate()
     soundfile.write(corpus / "stop" / "m1_8.wav", np.clip(stop * 20, -1, 1), 16_000)
     soundfile.write(corpus / "stop" / "m1_9.wav", stop[: abs(stop).argmax()], 16_000)
     shutil.copytree(corpus / "Fenster", corpus / "Finster")

@@ -2,6 +2,8 @@
 
 import contextlib
 import json
+import os
+import queue
 import shutil
 from urllib.parse import urlencode
 
@@ -14,6 +16,7 @@ from websockets.sync.client import connect
 
 import earmark
 from earmark.cli.demo import CORPUS
+from earmark.serve.studio import server
 from earmark.serve.studio.guard import MOST_UPLOAD_BYTES
 from earmark.speech.corpus import read_corpus
 
@@ -132,3 +135,26 @@ def test_attempts_are_heard_explained_and_kept(studio, standard):
     assert earmark.load(studio.folder / "words.earmark").recognize(studio.folder / "stop" / take["file"]).word == "stop"
     assert studio.call("POST", "attempts", STOP, sensitivity=1)["word"] == "stop"
     assert studio.call("POST", "attempts", STOP, sensitivity=0)["word"] is None
+
+
+def test_removing_a_word_leaves_a_folder_that_holds_other_things(empty_studio):
+    (folder := empty_studio.folder / "taxes").mkdir()
+    for name in "2026.pdf", ".DS_Store":
+        (folder / name).write_text("mine")
+    assert "holds 2026.pdf, so it stays" in empty_studio.refusal("DELETE", "words", word="taxes")
+    (folder / "2026.pdf").unlink()
+    empty_studio.call("DELETE", "words", word="taxes")
+    assert not folder.exists()
+
+
+def test_the_launch_page_is_private_and_where_a_sandboxed_browser_can_read_it(tmp_path, monkeypatch):
+    opened = queue.Queue()
+    monkeypatch.setattr(server.Path, "home", lambda: tmp_path)
+    monkeypatch.setattr(server.webbrowser, "open", opened.put)
+    remove = server._open_browser("http://127.0.0.1:1/?token=secret")
+    [page] = tmp_path.glob("[!.]*/open.html")
+    assert opened.get(timeout=10) == page.as_uri()
+    assert "token=secret" in page.read_text()
+    assert os.name == "nt" or not page.parent.stat().st_mode & 0o077
+    remove()
+    assert not list(tmp_path.iterdir())

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from earmark.audio.sound import Sound
+from earmark.audio.sound import Sound, powers_over
 
 CLIPPED, CUT_OFF = "is clipped: it was too loud for the microphone", "seems cut off: it starts or ends in mid-speech"
 _FULL_SCALE = 0.985
@@ -19,8 +19,7 @@ def faults_of(sound: Sound) -> list[str]:
     ):
         faults.append(CLIPPED)
     if len(samples) > stretch:
-        stretches = samples[len(samples) % stretch :].reshape(-1, stretch)
-        powers = np.einsum("ij,ij->i", stretches, stretches) - np.einsum("ij->i", stretches) ** 2 / stretch
+        powers = powers_over(samples[len(samples) % stretch :], stretch)
         # Noise reaches both ends alike; a word that was cut reaches one.
         if abs(powers[0] - powers[-1]) > _EDGE_SHARE * powers.max():
             faults.append(CUT_OFF)

@@ -4,15 +4,14 @@ import numpy as np
 import scipy.fft
 
 from earmark.arrays import Singles
-from earmark.audio.sound import Sound
+from earmark.audio.sound import Sound, powers_over
 
 _LOWEST_HZ = 100  # below this the noise is flat, so that its power is not spent on rumble
 
 
 def speech_power(sound: Sound) -> float:
     """The mean power of the 20 ms frames within 20 dB of the loudest, so that pauses do not count."""
-    frame = min(int(sound.rate) // 50, len(sound.samples))
-    powers = sound.samples[: len(sound.samples) // frame * frame].reshape(-1, frame).var(axis=1)
+    powers = powers_over(sound.samples, min(int(sound.rate) // 50, len(sound.samples)))
     return float(powers[powers >= powers.max() / 100].mean())
 
 
@@ -27,4 +26,4 @@ def pink_noise(length: int, rate: float, rng: np.random.Generator) -> Singles:
 def with_noise(sound: Sound, ratios_db: list[float], rng: np.random.Generator) -> list[Sound]:
     """The sound under the same pink noise at each signal-to-noise ratio."""
     noise = pink_noise(len(sound.samples), sound.rate, rng) * speech_power(sound) ** 0.5
-    return [Sound(sound.samples + noise * 10 ** (-ratio / 20), sound.rate) for ratio in ratios_db]
+    return [Sound((sound.samples.T + noise * 10 ** (-ratio / 20)).T, sound.rate) for ratio in ratios_db]

@@ -86,10 +86,15 @@ def mel_powers(samples: Singles, bands: int, highest_hz: float) -> Singles:
 
 @dataclass(frozen=True, eq=False)
 class Bank:
-    """A front end's bands: where they lie, and how samples at `RATE` become their powers."""
+    """A front end's bands: where they lie, and how one channel of samples at `RATE` becomes their powers."""
 
     centres_hz: Floats
-    powers: Callable[[Singles], Singles]
+    channel_powers: Callable[[Singles], Singles]
+
+    def powers(self, samples: Singles) -> Singles:
+        """The mean of the channels' powers. A mean of their samples would be cancelled by one wired in reverse."""
+        first, *rest = (self.channel_powers(np.ascontiguousarray(channel)) for channel in np.atleast_2d(samples.T))
+        return np.asarray(sum(rest, first) / np.float32(1 + len(rest))) if rest else first
 
     @staticmethod
     def of(bands: int, highest_hz: float) -> "Bank":

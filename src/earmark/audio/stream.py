@@ -1,5 +1,6 @@
 """Sound that arrives in pieces, as blocks of one size at the rate of analysis."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -9,6 +10,8 @@ from numpy.typing import ArrayLike
 from earmark.arrays import Singles
 from earmark.audio.sound import RATE, check_extent, checked_samples
 from earmark.errors import EarmarkError
+
+_PIECE = 1 << 17  # samples that are worked on at once
 
 
 class BlockStream:
@@ -26,19 +29,22 @@ class BlockStream:
         """Of all that has been pushed."""
         return self._samples / self._rates[0]
 
-    def push(self, samples: ArrayLike) -> Singles:
-        """`samples` is (frames,) or (frames, channels). The result is whole blocks, as (frames, channels)."""
+    def push(self, samples: ArrayLike) -> Iterator[Singles]:
+        """`samples` is (frames,) or (frames, channels). Each result is some whole blocks, as (frames, channels)."""
         given = checked_samples(samples, self._name)
-        if not len(given):
-            return np.empty((0, 1), np.float32)
-        given = given.reshape(len(given), -1)
+        for start in range(0, len(given), _PIECE):
+            piece = given[start : start + _PIECE]
+            if len(blocks := self._push(piece.reshape(len(piece), -1))):
+                yield blocks
+
+    def _push(self, piece: Singles) -> Singles:
         if self._waiting is None:
-            self._waiting = given[:0]
-            self._resamplers = [soxr.ResampleStream(a, b, given.shape[1]) for a, b in pairwise(self._rates) if a != b]
-        if given.shape[1] != self._waiting.shape[1]:
-            raise EarmarkError(f"{self._name}: had {self._waiting.shape[1]} channels, and now has {given.shape[1]}.")
-        self._samples += len(given)
-        waiting = np.concatenate([self._waiting, self._resampled(given, last=False)])
+            self._waiting = piece[:0]
+            self._resamplers = [soxr.ResampleStream(a, b, piece.shape[1]) for a, b in pairwise(self._rates) if a != b]
+        if piece.shape[1] != self._waiting.shape[1]:
+            raise EarmarkError(f"{self._name}: had {self._waiting.shape[1]} channels, and now has {piece.shape[1]}.")
+        self._samples += len(piece)
+        waiting = np.concatenate([self._waiting, self._resampled(piece, last=False)])
         ready = len(waiting) // self._block * self._block
         self._waiting = waiting[ready:].copy()
         return waiting[:ready]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from earmark.arrays import Array
-from earmark.audio.sound import Sound, as_floats
+from earmark.audio.sound import Sound, as_floats, powers_over
 
 STRETCH = 0.02  # seconds over which a level is measured
 _MARGIN, _SHORTEST = 0.25, 0.08  # seconds
@@ -17,8 +17,7 @@ _MEMORY = 2.0  # seconds of quiet that are kept, to judge the room by
 
 def levels(samples: Array, rate: float) -> Array:
     """Decibels below full scale, in each stretch."""
-    size = int(STRETCH * rate)
-    return np.asarray(10 * np.log10(samples[: len(samples) // size * size].reshape(-1, size).var(axis=1) + 1e-10))
+    return np.asarray(10 * np.log10(powers_over(samples, int(STRETCH * rate)) + 1e-10))
 
 
 def _runs(loud: Array, gap: float) -> list[tuple[int, int]]:

@@ -68,7 +68,7 @@ def main() -> None:
     atexit.register(gc.freeze)
     try:
         try:
-            app(prog_name="earmark")
+            app(prog_name="earmark", windows_expand_args=False)  # which would expand words and grammars too
         finally:
             sys.stdout.flush()  # here, where a failure can still be explained
     except EarmarkError as error:
@@ -80,8 +80,7 @@ def main() -> None:
         raise
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would try the output again on its way out
-        sys.exit(
-            1 if isinstance(error, BrokenPipeError) else f"{error.filename or 'Output'}: {error.strerror or error}."
-        )
+        cause = f"{error.filename or 'earmark'}: {error.strerror or error}."
+        sys.exit(1 if isinstance(error, BrokenPipeError) else cause)
     except MemoryError:
         sys.exit("There is not enough memory for this job.")

@@ -20,7 +20,10 @@ Output = Annotated[
 def add(
     model: options.Model,
     word: Word,
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Recordings of the word, one take in each.")],
+    files: Annotated[
+        list[str],
+        typer.Argument(metavar="FILE...", callback=options.expanded, help="Recordings of the word, one take in each."),
+    ],
     output: Output = None,
     encoder: options.Encoder = None,
 ) -> None:

@@ -51,7 +51,7 @@ def evaluate(
             from earmark.report.evaluation import evaluation_report
             from earmark.studies.diagnosis import diagnose
 
-            written = evaluation_report(diagnose(result, seed=seed, progress=progress)).write(report)
+            written = evaluation_report(diagnose(result, seed=seed, progress=progress)).write(report, paths)
             print(f"Wrote {', '.join(map(str, written))}.", file=sys.stderr)
     if json:
         print_json(_as_json(result))

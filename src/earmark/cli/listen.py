@@ -1,6 +1,7 @@
 """`earmark listen`."""
 
 import contextlib
+import io
 import os
 import shlex
 import shutil
@@ -8,7 +9,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import typer
 
@@ -19,9 +20,9 @@ from earmark.cli.terminal import computing, print_json, print_table, printable
 
 def _list_devices(wanted: bool) -> None:
     if wanted:
-        from earmark.audio.sources import microphones
+        from earmark.audio.microphone import microphones
 
-        print_table([">Number", "Name", ">Hz"], [list(map(str, device)) for device in microphones()])
+        print_table([">Number", "Name", "System", ">Hz"], [list(map(str, device)) for device in microphones()])
         raise typer.Exit
 
 
@@ -29,9 +30,9 @@ def listen(
     model: options.Model,
     source: Annotated[
         str | None,
-        typer.Argument(metavar="[FILE | -]", help="A file, or - for raw 16-bit PCM. Default: the microphone."),
+        typer.Argument(metavar="[FILE | -]", help="A file, or - for standard input. Default: the microphone."),
     ] = None,
-    rate: Annotated[int | None, typer.Option(help="The sample rate of raw PCM, in Hz.")] = None,
+    rate: Annotated[int | None, typer.Option(help="For raw 16-bit PCM, which has no header: its rate in Hz.")] = None,
     channels: Annotated[int, typer.Option(min=1, max=32, help="The channels of raw PCM.")] = 1,
     device: options.Device = None,
     list_devices: Annotated[
@@ -48,12 +49,12 @@ def listen(
     labels: Annotated[bool, typer.Option("--labels", help="Print Audacity labels.")] = False,
 ) -> None:
     """Spot words in the microphone, a file or a pipe."""
-    if (source == "-") != (rate is not None):
-        raise typer.BadParameter("Raw PCM on standard input (-) and --rate go together.")
+    if source != "-" and rate is not None:
+        raise typer.BadParameter("--rate is for raw PCM on standard input (-).")
     launcher = _Launcher(run) if run else None
     with contextlib.suppress(KeyboardInterrupt), computing():
         recognizer, text = earmark.load(model, encoder).with_sensitivity(sensitivity), options.grammar_text(grammar)
-        with _opened(source, rate or 0, channels, device) as (own_rate, blocks):
+        with _opened(source, rate, channels, device) as (own_rate, blocks):
             events = recognizer.listener(own_rate, text).events(blocks)
             if source is None:
                 print("Listening. Ctrl-C stops.", file=sys.stderr)
@@ -66,13 +67,17 @@ def listen(
 
 
 def _opened(
-    source: str | None, rate: int, channels: int, device: str | None
+    source: str | None, rate: int | None, channels: int, device: str | None
 ) -> contextlib.AbstractContextManager[tuple[int, Iterator[Any]]]:
-    from earmark.audio import files, sources
+    from earmark.audio import decoder, microphone, pipe
 
-    if source == "-":
-        return contextlib.nullcontext((rate, sources.raw_blocks(sys.stdin.buffer, channels)))  # type: ignore[arg-type]
-    return sources.microphone(options.number_or_word(device)) if source is None else files.blocks(source)
+    if source is None:
+        return microphone.blocks(options.number_or_word(device))
+    return (
+        pipe.blocks(cast(io.BufferedReader, sys.stdin.buffer), rate, channels)
+        if source == "-"
+        else decoder.blocks(source)
+    )
 
 
 def _print(event: "earmark.Event", json: bool, labels: bool) -> None:

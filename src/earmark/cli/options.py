@@ -1,5 +1,6 @@
 """Arguments that several commands share."""
 
+import glob
 import os
 import re
 from pathlib import Path
@@ -7,10 +8,15 @@ from typing import Annotated
 
 import typer
 
+from earmark import saving
 from earmark.errors import EarmarkError
+from earmark.report.kinds import PAGE
 from earmark.text import from_system, read_text
 
-CORPUS_HELP = "A folder with a subfolder for each word, a folder of WORD_anything.wav, or a CSV of path,word[,speaker]."
+CORPUS_HELP = (
+    "A folder with a subfolder for each word, a folder of WORD_anything.wav, a CSV of path,word[,speaker], "
+    "or a pattern such as words/{speaker}/{word}."
+)
 
 Corpus = Annotated[Path, typer.Argument(metavar="CORPUS", help=CORPUS_HELP)]
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A file that `earmark train` wrote.")]
@@ -70,9 +76,14 @@ def numbers(text: str) -> list[int]:
 
 
 def check_report(path: Path) -> None:
-    """Insisting on the suffix keeps a slip from overwriting a corpus or a model."""
     if path.suffix.lower() not in (".html", ".htm"):
         raise EarmarkError(f"{path}: a report's name must end in .html.")
+    saving.check_destination(path, PAGE)
+
+
+def expanded(names: list[str]) -> list[str]:
+    """With wildcards filled in, as Windows leaves that to each program."""
+    return [path for name in names for path in ([] if os.path.lexists(name) else sorted(glob.glob(name))) or [name]]  # noqa: PTH207
 
 
 def grammar_text(given: str | None) -> str | None:

@@ -23,7 +23,9 @@ def cells(answer: "earmark.Recognition") -> list[str]:
 
 def recognize(
     model: options.Model,
-    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Recordings of one word each.")],
+    files: Annotated[
+        list[str], typer.Argument(metavar="FILE...", callback=options.expanded, help="Recordings of one word each.")
+    ],
     sensitivity: options.Sensitivity = None,
     encoder: options.Encoder = None,
     json: options.Json = False,

@@ -30,13 +30,13 @@ def record(
     device: options.Device = None,
 ) -> None:
     """Record takes of each word from the microphone."""
+    from earmark.audio import microphone
     from earmark.audio.faults import CLIPPED, faults_of
-    from earmark.audio.sources import microphone
     from earmark.audio.utterances import next_utterance
     from earmark.speech.corpus.writing import add_take, checked_name
 
     *words, speaker = map(checked_name, [*words, speaker])
-    with contextlib.suppress(KeyboardInterrupt), microphone(options.number_or_word(device)) as (rate, blocks):
+    with contextlib.suppress(KeyboardInterrupt), microphone.blocks(options.number_or_word(device)) as (rate, blocks):
         # Round by round: repeats in a row sound more alike than a word will in use.
         for number, word in ((number, word) for number in range(1, takes + 1) for word in words):
             for _ in range(_MOST_TRIES):

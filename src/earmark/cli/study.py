@@ -20,9 +20,9 @@ Teacher = Annotated[
 TestLength = Annotated[int, typer.Option(help="Symbols in the test sequence.")]
 
 
-def _finish(report: "Report", output: Path) -> None:
+def _finish(report: "Report", output: Path, *inputs: Path | None) -> None:
     print(*report.findings, sep="\n")
-    page, *sheets = report.write(output)
+    page, *sheets = report.write(output, filter(None, inputs))
     print(f"\nThe report is {page}, and its numbers are in {', '.join(map(str, sheets))}.")
 
 
@@ -56,7 +56,7 @@ def teacher_student(
             report = teacher_student_report(
                 studies.teacher_student(model, sizes, train_length, test_length, runs, seed, progress)
             )
-    _finish(report, output)
+    _finish(report, output, sequences, teacher)
 
 
 @app.command()
@@ -78,7 +78,7 @@ def convergence(
 
         model, sizes = studies.read_teacher(teacher) if teacher else None, options.numbers(lengths)
         report = convergence_report(studies.convergence(model, sizes, repeats, iterations, test_length, seed, progress))
-    _finish(report, output)
+    _finish(report, output, teacher)
 
 
 @app.command()
@@ -103,4 +103,4 @@ def robustness(
 
         sizes = options.numbers(states), options.numbers(symbols)
         report = robustness_report(studies.robustness(corpus, test, *sizes, grid, noise, seed, progress))
-    _finish(report, output)
+    _finish(report, output, corpus, test)

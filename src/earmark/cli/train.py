@@ -7,11 +7,13 @@ from typing import Annotated, Any
 import typer
 
 import earmark
+from earmark import saving
 from earmark.cli import options
 from earmark.cli.info import describe_held_out
-from earmark.cli.terminal import counted, progress_bar
+from earmark.cli.terminal import counted, printable, progress_bar
+from earmark.text import some_of
 
-_SHOWN = 12
+_SHOWN, _SHOWN_WORDS = 12, 100
 
 
 def train(
@@ -33,11 +35,11 @@ def train(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Learn the words in a corpus of recordings."""
-    from earmark.speech.model_file import check_destination
+    from earmark.speech.model_file import MODEL_FORMAT
 
     if scheduler and not tune:
         raise typer.BadParameter("--scheduler spreads tuning, so it goes with --tune.")
-    check_destination(output)
+    saving.check_destination(output, MODEL_FORMAT)
     discrete: dict[str, Any] = {"states": options.number_or_word(states), "symbols": symbols, "tune": tune or None}
     with progress_bar(scheduler) as progress:
         model = earmark.train(
@@ -49,6 +51,10 @@ def train(
 
 
 def _advice(model: "earmark.Recognizer") -> Iterator[str]:
+    counts = [
+        f"'{printable(word)}' ({takes:,})" for word, takes in zip(model.words, model.trained_on.takes, strict=True)
+    ]
+    yield f"The words, and their takes: {some_of(counts, _SHOWN_WORDS)}."
     yield describe_held_out(model)
     if pairs := model.review.confusable[:_SHOWN]:
         yield "Easily confused: " + "; ".join(f"'{first}' and '{second}'" for first, second in pairs) + "."

@@ -11,7 +11,9 @@ from earmark.cli.terminal import computing, print_answers
 
 def transcribe(
     model: options.Model,
-    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Recordings of words in a row.")],
+    files: Annotated[
+        list[str], typer.Argument(metavar="FILE...", callback=options.expanded, help="Recordings of words in a row.")
+    ],
     grammar: options.Grammar = None,
     encoder: options.Encoder = None,
     json: options.Json = False,

@@ -3,8 +3,8 @@
 import numpy as np
 
 from earmark.audio import spectrum
-from earmark.audio.files import as_wav
 from earmark.audio.sound import RATE, Sound
+from earmark.audio.wav import as_wav
 from earmark.hmm.plots import heat_map
 from earmark.report import drawing
 from earmark.report.drawing import DARK, GREY, LIGHT, draw
@@ -150,10 +150,11 @@ def _add_rejection(report: Report, diagnosis: Diagnosis) -> None:
 
 def _add_case(report: Report, case: Case) -> None:
     take, samples = case.trial.take, case.sound.at_rate()[: _MOST_SECONDS * RATE]
-    samples = np.pad(samples / max(abs(samples).max(initial=0), 0.01) * 0.9, (0, max(0, spectrum.FRAME - len(samples))))
+    samples = samples * np.float32(0.9 / max(abs(samples).max(initial=0), 0.01))
+    samples = np.pad(samples.reshape(len(samples), -1), ((0, max(0, spectrum.FRAME - len(samples))), (0, 0)))
     with draw(2.7, 2, sharex=True, height_ratios=[2, 1]) as picture:
         above, below = picture.axes[:, 0]
-        levels = 10 * np.log10(spectrum.mel_powers(samples, _BANDS, _HIGHEST_HZ) + 1e-10).T
+        levels = 10 * np.log10(spectrum.Bank.of(_BANDS, _HIGHEST_HZ).powers(samples) + 1e-10).T
         extent = (
             0,
             levels.shape[1] * spectrum.FRAME_SECONDS,

@@ -3,6 +3,7 @@
 import base64
 import csv
 import io
+import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from importlib import metadata
@@ -12,8 +13,9 @@ from typing import Any
 
 import jinja2
 
-from earmark.archive import replace_file
+from earmark import saving
 from earmark.report.drawing import Drawing
+from earmark.report.kinds import PAGE, Sheet
 
 _FORMULA_STARTS = tuple("=+-@\t\r＝＋－＠")
 
@@ -62,11 +64,28 @@ class Report:
             version=metadata.version("earmark"),
         )
 
-    def write(self, path: str | PathLike[str]) -> list[Path]:
-        """Write the page and, beside it, NAME-SHEET.csv for each sheet. Return all of their paths."""
-        path = Path(path)
-        contents = {path.with_name(f"{path.stem}-{name}.csv"): content for name, content in self._sheets.items()}
-        contents = {path: self.html().encode("utf-8", "replace")} | contents
-        for target, content in contents.items():
-            replace_file(target, content)
-        return list(contents)
+    def write(self, path: str | PathLike[str], inputs: Iterable[Path] = ()) -> list[Path]:
+        """Write the page and, beside it, NAME-SHEET.csv for each sheet.
+
+        Parameters
+        ----------
+        path
+            The page's. It may replace another report, but nothing else.
+        inputs
+            Files that must be kept, even if an earlier report wrote them.
+
+        Returns
+        -------
+        list of Path
+            The page and the sheets. A sheet whose name belongs to some other file gets a number added.
+        """
+        saving.save(page := Path(path), self.html().encode("utf-8", "replace"), PAGE)
+        written, kept = [page], [each for each in inputs if each.exists()]
+        for name, content in self._sheets.items():
+            kind = Sheet(content.splitlines()[0])
+            endings = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
+            places = (page.with_name(f"{page.stem}-{name}{ending}.csv") for ending in endings)
+            free = (place for place in places if saving.is_replaceable(place, kind))
+            written.append(next(place for place in free if not (place.exists() and any(map(place.samefile, kept)))))
+            saving.save(written[-1], content, kind)
+        return written

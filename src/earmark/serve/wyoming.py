@@ -15,7 +15,7 @@ from wyoming.error import Error
 from wyoming.event import Event, async_read_event, async_write_event
 
 from earmark.arrays import Array
-from earmark.audio.sound import Sound, check_extent
+from earmark.audio.sound import check_extent
 from earmark.speech.decoding.listener import Event as Heard
 from earmark.speech.decoding.listener import Listener
 from earmark.speech.decoding.transcription import Transcriber
@@ -96,8 +96,7 @@ class _Conversation:
 
     def _conclude(self) -> list[Event]:
         if self._is_transcribing:
-            sound = Sound.of(np.concatenate(self._blocks), self._rate) if self._blocks else None
-            words = self._service.transcriber.transcribe([sound.samples], sound.rate).words if sound else []
+            words = self._service.transcriber.transcribe(self._blocks, self._rate).words if self._blocks else []
             answers = [asr.Transcript(" ".join(words)).event()]
         else:
             answers = self._detections(self._listener.finish() if self._listener else [])
@@ -129,8 +128,8 @@ async def _converse(
             while event := await asyncio.wait_for(async_read_event(bounded), _PATIENCE_SECONDS):  # type: ignore[arg-type]
                 for answer in await asyncio.to_thread(conversation.answer, event):
                     await asyncio.wait_for(async_write_event(answer, writer), _PATIENCE_SECONDS)
-    except (OSError, asyncio.IncompleteReadError):
-        pass  # it left, or stalled
+    except (OSError, asyncio.IncompleteReadError, asyncio.CancelledError):
+        pass  # it left or stalled, or the service is stopping
     except Exception as error:  # whatever one client sends must end only its own connection
         _log.warning("Dropped a client: %r", error)
         with contextlib.suppress(OSError):

@@ -1,9 +1,7 @@
 """Reading and writing model files."""
 
-import os
 from collections.abc import Callable
 from dataclasses import asdict
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -85,20 +83,3 @@ def _checked_words(given: object) -> tuple[str, ...]:
     ):
         raise ValueError("its list of words is wrong")
     return tuple(given)
-
-
-def check_destination(path: str | PathLike[str]) -> None:
-    """Refuse, before any long work, a place where a model cannot go or would destroy something else."""
-    path = Path(path)
-    folder = next(parent for parent in path.absolute().parents or [path] if os.path.exists(parent))  # noqa: PTH110
-    if os.path.isdir(path):  # noqa: PTH112
-        raise EarmarkError(f"{path}: is a folder. Name a file, such as {path / 'words.earmark'}.")
-    if not folder.is_dir() or not os.access(folder, os.W_OK):
-        raise EarmarkError(f"{path}: cannot be written ({folder} is not a folder that you may write to).")
-    if os.path.exists(path) and path.suffix != ".earmark" and (path.stat().st_size or not path.is_file()):  # noqa: PTH110
-        try:
-            read_fields(path, None)
-        except EarmarkError:
-            raise EarmarkError(
-                f"{path}: exists and is not a model, so it is not replaced. Choose another name."
-            ) from None

@@ -1,24 +1,23 @@
 """A trained model, and its answers."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import chain
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from earmark.archive import replace_file
+from earmark import saving
 from earmark.audio import files
 from earmark.audio.sound import Sound
-from earmark.errors import EarmarkError
-from earmark.hmm.sequences import spans
-from earmark.parallel import Item, Result, one_blas_thread, ordered_map
+from earmark.errors import EarmarkError, or_error
+from earmark.parallel import map_in_rounds, one_blas_thread
 from earmark.speech import model_file
 from earmark.speech.acoustic.model import Match
 from earmark.speech.corpus import Take
+from earmark.speech.corpus.sounds import Reader, in_batches
 from earmark.speech.decoding.listener import Listener
 from earmark.speech.decoding.transcription import Transcriber, Transcript
 from earmark.speech.detection.detector import USUAL_SENSITIVITY, sigmoid, threshold_at
@@ -80,17 +79,21 @@ class Recognizer(Vocabulary):
 
     def recognize_files(self, paths: Sequence[str | PathLike[str] | Take]) -> Iterator[Recognition | EarmarkError]:
         """Recognise many files on all cores, in order. A bad file yields its error and does not stop the rest."""
-
-        def analyse(path: str | PathLike[str] | Take) -> Clip | None:
-            return self.analyse(path.read() if isinstance(path, Take) else files.read(path))
-
-        def recognize(batch: slice) -> list[Recognition | EarmarkError]:
-            heard = [_or_error(analyse, path) for path in paths[batch]]
-            answers = iter(self.answers([clip for clip in heard if not isinstance(clip, EarmarkError)]))
-            return [clip if isinstance(clip, EarmarkError) else next(answers) for clip in heard]
-
         self.acoustic.encoder.prepare()
-        return chain.from_iterable(ordered_map(recognize, spans(len(paths), min(self.acoustic.batch, _BATCH))))
+        return self._recognize_takes([path if isinstance(path, Take) else Take(Path(path), "") for path in paths])
+
+    def _recognize_takes(self, takes: Sequence[Take]) -> Iterator[Recognition | EarmarkError]:
+        def recognize(batch: dict[int, Reader]) -> dict[int, Recognition | EarmarkError]:
+            heard = {number: or_error(lambda read: self.analyse(read()), reader) for number, reader in batch.items()}
+            answers = iter(self.answers([clip for clip in heard.values() if not isinstance(clip, EarmarkError)]))
+            return {number: clip if isinstance(clip, EarmarkError) else next(answers) for number, clip in heard.items()}
+
+        batches = map_in_rounds(recognize, in_batches(takes, min(self.acoustic.batch, _BATCH)))
+        ready = dict[int, Recognition | EarmarkError]()
+        for number in range(len(takes)):
+            while number not in ready:
+                ready |= next(batches)
+            yield ready.pop(number)
 
     def transcribe(
         self, audio: str | PathLike[str] | ArrayLike, rate: float | None = None, grammar: str | None = None
@@ -99,14 +102,13 @@ class Recognizer(Vocabulary):
         with one_blas_thread:
             if isinstance(audio, str | PathLike):
                 return self.transcriber(grammar).transcribe_file(audio)
-            sound = as_sound(audio, rate)
-            return self.transcriber(grammar).transcribe([sound.samples], sound.rate)
+            return self.transcriber(grammar).transcribe([audio], _required(rate))
 
     def transcribe_files(
         self, paths: Sequence[str | PathLike[str]], grammar: str | None = None
     ) -> Iterator[Transcript | EarmarkError]:
         """As `recognize_files`."""
-        return ordered_map(partial(_or_error, self.transcriber(grammar).transcribe_file), paths)
+        return map_in_rounds(partial(or_error, self.transcriber(grammar).transcribe_file), paths)
 
     def transcriber(self, grammar: str | None = None) -> Transcriber:
         self.acoustic.encoder.prepare()
@@ -196,28 +198,22 @@ class Recognizer(Vocabulary):
         return replace(self, **vars(vocabulary), held_out=None, review=Review())
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the model as one file. A failure leaves any model already there whole."""
-        model_file.check_destination(path)
-        replace_file(Path(path), self.to_bytes())
+        """Write the model as one file. It replaces nothing but a model, and a failure leaves that whole."""
+        saving.save(path, self.to_bytes(), model_file.MODEL_FORMAT)
 
     def to_bytes(self) -> bytes:
         """What `save` writes."""
         return model_file.packed(self, self.recipe, self.held_out, self.sensitivity)
 
 
-def _or_error(use: Callable[[Item], Result], item: Item) -> Result | EarmarkError:
-    try:
-        return use(item)
-    except EarmarkError as error:
-        return error
-
-
 def as_sound(audio: str | PathLike[str] | ArrayLike, rate: float | None) -> Sound:
-    if isinstance(audio, str | PathLike):
-        return files.read(audio)
+    return files.read(audio) if isinstance(audio, str | PathLike) else Sound.of(audio, _required(rate))
+
+
+def _required(rate: float | None) -> float:
     if rate is None:
         raise EarmarkError("Samples need their rate in Hz, as in recognize(samples, 16000).")
-    return Sound.of(audio, rate)
+    return rate
 
 
 def load(path: str | PathLike[str], encoder: str | PathLike[str] | None = None) -> Recognizer:

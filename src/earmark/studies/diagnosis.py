@@ -8,6 +8,7 @@ from earmark.arrays import Ints
 from earmark.audio.sound import Sound
 from earmark.parallel import ordered_map
 from earmark.progress import Progress, quietly
+from earmark.speech.corpus.sounds import map_takes
 from earmark.speech.evaluation import Evaluation, Trial
 from earmark.speech.features.clip import Clip
 from earmark.studies.noise import noisy_clips
@@ -74,8 +75,11 @@ def diagnose(evaluation: Evaluation, seed: int = 0, progress: Progress = quietly
         answers = ordered_map(lambda pair: pair[0].model.answers([pair[1]])[0], list(zip(trials, clips, strict=True)))
         in_noise[ratio] = float(np.mean([a.best == t.take.word for a, t in zip(answers, trials, strict=True)]))
     ranked = sorted(evaluation.trials, key=lambda trial: (trial.is_right, np.nan_to_num(trial.signed_margin)))
-    worst, trade_off = [_case(trial) for trial in ranked[:_WORST_TAKES]], _trade_off(evaluation, trials)
-    return Diagnosis(evaluation, in_noise, len(trials), worst, reliability(evaluation), trade_off, seed)
+    takes = [trial.take for trial in ranked[:_WORST_TAKES]]
+    worst = map_takes(lambda number, sound: _case(ranked[number], sound), takes, "Aligning", progress)
+    return Diagnosis(
+        evaluation, in_noise, len(trials), worst, reliability(evaluation), _trade_off(evaluation, trials), seed
+    )
 
 
 def reliability(evaluation: Evaluation) -> list[Band]:
@@ -85,22 +89,21 @@ def reliability(evaluation: Evaluation) -> list[Band]:
 
 
 def _trade_off(evaluation: Evaluation, some: list[Trial]) -> TradeOff:
-    def backwards(trial: Trial) -> Trial:
-        sound = trial.take.read()
-        return replace(trial, answer=trial.model.recognize(sound.samples[::-1], sound.rate))
+    def backwards(number: int, sound: Sound) -> Trial:
+        return replace(some[number], answer=some[number].model.recognize(sound.samples[::-1], sound.rate))
 
     def accepted(trials: list[Trial], sensitivity: float) -> int:
         return sum((trial.answer.strength or 0) >= 1 - sensitivity for trial in trials)
 
-    others = evaluation.others or list(ordered_map(backwards, some))
+    others = evaluation.others or map_takes(backwards, [trial.take for trial in some], "Reversing", quietly)
     right = [trial for trial in evaluation.trials if trial.is_right]
     missed = [1 - accepted(right, level) / len(evaluation.trials) for level in SENSITIVITIES]
     false = [accepted(others, level) / len(others) for level in SENSITIVITIES]
     return TradeOff(SENSITIVITIES, missed, false, len(others), not evaluation.others)
 
 
-def _case(trial: Trial) -> Case:
-    sound, model = trial.take.read(), trial.model
+def _case(trial: Trial, sound: Sound) -> Case:
+    model = trial.model
     if (clip := model.analyse(sound)) is None:
         return Case(trial, sound, None, {})
     words = [word for word in (trial.take.word, trial.answer.best) if word]

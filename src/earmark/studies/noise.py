@@ -3,9 +3,11 @@
 import numpy as np
 
 from earmark.audio.noise import with_noise
+from earmark.audio.sound import Sound
 from earmark.audio.spectrum import Bank
-from earmark.progress import Progress, tracked_map
+from earmark.progress import Progress
 from earmark.speech.corpus import Take
+from earmark.speech.corpus.sounds import map_takes
 from earmark.speech.features.clip import Clip
 
 
@@ -14,8 +16,8 @@ def noisy_clips(
 ) -> list[tuple[Clip | None, ...]]:
     """For each signal-to-noise ratio, every take's clip."""
 
-    def analyse(number: int) -> list[Clip | None]:
-        sounds = with_noise(takes[number].read(), ratios_db, np.random.default_rng([seed, number]))
-        return [Clip.of(sound, bank, highest_rate) for sound in sounds]
+    def analyse(number: int, sound: Sound) -> list[Clip | None]:
+        sounds = with_noise(sound, ratios_db, np.random.default_rng([seed, number]))
+        return [Clip.of(noisy, bank, highest_rate) for noisy in sounds]
 
-    return list(zip(*tracked_map(analyse, range(len(takes)), "Adding noise", progress), strict=True))
+    return list(zip(*map_takes(analyse, takes, "Adding noise", progress), strict=True))

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from earmark.archive import Format, replace_file
+from earmark import saving
+from earmark.archive import Format
 from earmark.hmm.estimators.base import BaseHMM
 from earmark.hmm.estimators.categorical import CategoricalHMM
 from earmark.hmm.estimators.counts import MultinomialHMM, PoissonHMM
@@ -36,7 +37,7 @@ def save(estimator: BaseHMM, path: str | PathLike[str]) -> None:
         "usual_trials": getattr(estimator, "_trials_seen", None),
     }
     arrays = {name.strip("_"): vars(estimator)[name] for name in estimator._LETTERS.values()}
-    replace_file(Path(path), _FORMAT.pack(header, arrays))
+    saving.save(path, _FORMAT.pack(header, arrays), _FORMAT)
 
 
 def load(path: str | PathLike[str]) -> BaseHMM:

@@ -1,11 +1,11 @@
 """The HTTP and WebSocket routes. docs/studio.md describes them."""
 
+import io
 import json
-import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from importlib.util import find_spec
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
@@ -20,8 +20,9 @@ from starlette.requests import HTTPConnection
 from earmark.arrays import Singles
 from earmark.audio import files
 from earmark.audio.sound import Sound, checked_samples
+from earmark.audio.wav import as_wav
 from earmark.errors import EarmarkError
-from earmark.serve.studio.descriptions import Json, describe_attempt, describe_take, describe_words
+from earmark.serve.studio.descriptions import Json, describe_attempt, describe_take, describe_takes, describe_words
 from earmark.serve.studio.guard import MOST_UPLOAD_BYTES, Guard
 from earmark.serve.studio.live import Attempt, Attempts, Recorder, Trial
 from earmark.serve.studio.training import Training
@@ -54,18 +55,8 @@ Sensitivity = Annotated[float, Query(ge=0, le=1)]
 api = APIRouter(prefix="/api")
 
 
-def _decoded(content: bytes, name: str, folder: Path) -> Sound:
-    with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        path = Path(scratch, "upload" + (PurePath(name).suffix if files.is_audio(name) else ""))
-        path.write_bytes(content)
-        try:
-            return files.read(path)
-        except EarmarkError as error:
-            raise EarmarkError(str(error).replace(str(path), name)) from error
-
-
-async def _upload(studio: Studio, request: Request, name: str = "The upload") -> Sound:
-    return await run_in_threadpool(_decoded, await request.body(), name, studio.workspace.own)
+async def _upload(request: Request, name: str = "The upload") -> Sound:
+    return await run_in_threadpool(files.read, io.BufferedReader(io.BytesIO(await request.body())), name)
 
 
 Upload = Annotated[Sound, Depends(_upload)]
@@ -102,7 +93,7 @@ def takes(
 ) -> _Reply:
     own = studio.workspace.listing().takes_of(word)
     newest = sorted(own, key=lambda id: -own[id].path.stat().st_mtime_ns)[offset : offset + limit]
-    return _Reply({"total": len(own), "takes": [describe_take(own[id], id) for id in newest]})
+    return _Reply({"total": len(own), "takes": describe_takes({id: own[id] for id in newest})})
 
 
 @api.post("/takes")
@@ -112,7 +103,7 @@ def add_take(studio: Studio, word: str, sound: Upload, speaker: str = "me") -> _
 
 @api.get("/takes/{id}/audio")
 def take_audio(studio: Studio, id: str) -> Response:
-    return Response(files.as_wav(studio.workspace.find(id).read()), media_type="audio/wav")
+    return Response(as_wav(studio.workspace.find(id).read()), media_type="audio/wav")
 
 
 @api.patch("/takes/{id}")
@@ -175,7 +166,7 @@ def attempt(studio: Studio, id: str, word: str | None = None, sensitivity: Sensi
 
 @api.get("/attempts/{id}/audio")
 def attempt_audio(studio: Studio, id: str) -> Response:
-    return Response(files.as_wav(studio.attempts[id].sound), media_type="audio/wav")
+    return Response(as_wav(studio.attempts[id].sound), media_type="audio/wav")
 
 
 @api.post("/attempts/{id}/take")

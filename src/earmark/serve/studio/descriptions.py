@@ -12,6 +12,7 @@ from earmark.audio.sound import Sound
 from earmark.errors import EarmarkError
 from earmark.serve.studio.workspace import Listing, take_id
 from earmark.speech.corpus import NOISE, OTHER, Take
+from earmark.speech.corpus.sounds import try_takes
 from earmark.speech.explanation import explain
 from earmark.speech.features.mel import WHISPER_BANK
 from earmark.speech.recognizer import Recognizer
@@ -24,36 +25,47 @@ _DEPTH_DB, _MOST_COLUMNS = 60, 1000
 
 
 def describe_words(listing: Listing) -> list[Json]:
-    def needed(takes: dict[str, Take]) -> int:
-        if len(takes) > _PLENTY:
-            return 0
-        return max(ENOUGH_TAKES - sum(not describe_take(take, id)["faults"] for id, take in takes.items()), 0)
-
     words = {word: takes for word, takes in listing.words.items() if word not in (NOISE, OTHER)}
-    return [{"word": word, "takes": len(takes), "needs": needed(takes)} for word, takes in words.items()]
+    few = {id: take for takes in words.values() if len(takes) <= _PLENTY for id, take in takes.items()}
+    faulty = {each["id"] for each in describe_takes(few) if each["faults"]}
+    return [
+        {"word": word, "takes": len(takes), "needs": max(ENOUGH_TAKES - len(takes.keys() - faulty), 0)}
+        for word, takes in words.items()
+    ]
 
 
-def describe_take(take: Take, id: str | None = None) -> Json:
-    return _described(take, id or take_id(take))
+def describe_take(take: Take) -> Json:
+    return describe_takes({take_id(take): take})[0]
+
+
+def describe_takes(takes: dict[str, Take]) -> list[Json]:
+    """Given by their ids. Each is read only the first time."""
+    notes = [_note_on(id, take.word) for id, take in takes.items()]
+    unread = [(note, take) for note, take in zip(notes, takes.values(), strict=True) if not note]
+    outcomes = try_takes(lambda n, sound: _described(sound, unread[n][1].word), [take for _, take in unread])
+    for (note, take), outcome in zip(unread, outcomes, strict=True):
+        if isinstance(outcome, EarmarkError):
+            outcome = {"seconds": 0, "waveform": [], "faults": [str(outcome).removeprefix(f"{take.path}: ")]}
+        note |= outcome | {"word": take.word, "file": take.path.name, "start": take.span and take.span[0]}
+    return [note | {"id": id} for id, note in zip(takes, notes, strict=True)]
 
 
 @lru_cache(maxsize=10_000)
-def _described(take: Take, id: str) -> Json:
-    named = {"id": id, "word": take.word, "file": take.path.name, "start": take.span and take.span[0]}
-    try:
-        sound = take.read()
-    except EarmarkError as error:
-        return named | {"seconds": 0, "waveform": [], "faults": [str(error).removeprefix(f"{take.path}: ")]}
+def _note_on(id: str, word: str) -> Json:
+    return {}
+
+
+def _described(sound: Sound, word: str) -> Json:
     faults = []
-    if take.word not in (NOISE, OTHER):
+    if word not in (NOISE, OTHER):
         faults = faults_of(sound) if spoken_part(WHISPER_BANK.powers(sound.at_rate())) else ["is silent"]
-    return named | {"seconds": round(sound.seconds, 2), "waveform": _waveform(sound), "faults": faults}
+    return {"seconds": round(sound.seconds, 2), "waveform": _waveform(sound), "faults": faults}
 
 
 def _waveform(sound: Sound) -> list[int]:
     """Peaks in percent. A quiet take is magnified, but not so far that silence looks like sound."""
     starts = np.arange(_BARS) * len(sound.samples) // _BARS
-    peaks = np.maximum.reduceat(abs(sound.samples - sound.samples.mean()), starts)
+    peaks = np.maximum.reduceat(abs(sound.samples - sound.samples.mean(axis=0)), starts).reshape(_BARS, -1).max(axis=1)
     return [round(100 * peak) for peak in (peaks / max(peaks.max(), 0.05)).tolist()]
 
 

@@ -5,8 +5,10 @@ import secrets
 import socket
 import tempfile
 import threading
+import time
 import webbrowser
 from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +21,7 @@ from earmark.serve.studio.api import State, make_app
 from earmark.speech.features.mel import WHISPER_BANK
 
 _MOST_MESSAGE_BYTES = 1 << 20
+_LAUNCH_SECONDS = 30
 
 
 def serve(folder: Path, port: int, opens_browser: bool, announce: Callable[[str], object]) -> None:
@@ -27,14 +30,13 @@ def serve(folder: Path, port: int, opens_browser: bool, announce: Callable[[str]
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
         raise EarmarkError(f"Port {port} cannot be served on ({error.strerror}). Choose another --port.") from error
-    with listener, tempfile.TemporaryDirectory() as private:
+    with listener, ExitStack() as leftovers:
         state, token = State(folder.absolute()), secrets.token_urlsafe(24)
         mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise
         announce(address := f"http://127.0.0.1:{listener.getsockname()[1]}/?token={token}")
         if opens_browser:
-            # Through a private file, as other users can read a program's arguments.
-            (page := Path(private, "open.html")).write_text(f'<meta http-equiv="refresh" content="0; url={address}">')
-            threading.Thread(target=webbrowser.open, args=[page.as_uri()], daemon=True).start()
+            with suppress(OSError):  # the address has been announced
+                leftovers.callback(_open_browser(address))
         threading.Thread(target=_load_kernels, daemon=True).start()
         config = uvicorn.Config(
             make_app(state, token),
@@ -48,6 +50,23 @@ def serve(folder: Path, port: int, opens_browser: bool, announce: Callable[[str]
             uvicorn.Server(config).run([listener])
         finally:
             state.training.cancel()
+
+
+def _open_browser(address: str) -> Callable[[], None]:
+    """Through a private page, as other users can read a program's arguments. Returns what removes it sooner.
+
+    The page is in the home folder, and not hidden, because a sandboxed browser such as Ubuntu's can read nothing else.
+    """
+    private = tempfile.TemporaryDirectory(prefix="earmark-studio-", dir=Path.home())
+    (page := Path(private.name, "open.html")).write_text(f'<meta http-equiv="refresh" content="0; url={address}">')
+
+    def show() -> None:
+        webbrowser.open(page.as_uri())
+        time.sleep(_LAUNCH_SECONDS)
+        private.cleanup()
+
+    threading.Thread(target=show, daemon=True).start()
+    return private.cleanup
 
 
 def _load_kernels() -> None:

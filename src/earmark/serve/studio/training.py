@@ -10,11 +10,11 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from earmark.archive import replace_file
+from earmark import saving
 from earmark.errors import EarmarkError
-from earmark.serve.studio.descriptions import Json, describe_take
+from earmark.serve.studio.descriptions import Json, describe_takes
 from earmark.serve.studio.workspace import Gone, Listing, Workspace
-from earmark.speech.model_file import check_destination
+from earmark.speech.model_file import MODEL_FORMAT
 from earmark.speech.recognizer import Recognizer, load
 from earmark.speech.training.recipes import make_recipe
 
@@ -52,6 +52,7 @@ class Training:
             review = json.loads(self._review_path.read_bytes())[digest]
         takes = {id: take for own in listing.words.values() for id, take in own.items()}
         suspects = [(id, reason) for id, reason in review.get("suspects", ()) if id in takes][:_MOST_SUSPECTS]
+        described = {each["id"]: each for each in describe_takes({id: takes[id] for id, _ in suspects})}
         return {
             "id": digest[:16],
             "words": model.words,
@@ -60,12 +61,12 @@ class Training:
             "is_current": review["corpus"] == listing.fingerprint if review else None,
             "held_out": model.held_out and vars(model.held_out) | {"interval": model.held_out.interval},
             "confusable": review.get("confusable", []),
-            "suspects": [describe_take(takes[id], id) | {"faults": [reason]} for id, reason in suspects],
+            "suspects": [described[id] | {"faults": [reason]} for id, reason in suspects],
         }
 
     def start(self, recipe: str) -> None:
         make_recipe(recipe, {})
-        check_destination(self._workspace.model_path)
+        saving.check_destination(self._workspace.model_path, MODEL_FORMAT)
         fingerprint, draft = self._workspace.listing().fingerprint, self._workspace.own / f"{secrets.token_hex(6)}.part"
         command = [
             sys.executable,
@@ -108,8 +109,8 @@ class Training:
             return {"state": "failed", **outcome}
         try:
             review = {_digest(draft): outcome["review"] | {"corpus": fingerprint}}
-            replace_file(self._review_path, json.dumps(review).encode())
-            draft.replace(self._workspace.model_path)
+            saving.replace_file(self._review_path, json.dumps(review).encode())
+            saving.save(self._workspace.model_path, draft.read_bytes(), MODEL_FORMAT)
         except (EarmarkError, OSError) as error:
             return {"state": "failed", "error": str(error)}
         return {"state": "done"}

@@ -10,14 +10,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from earmark.archive import replace_file
 from earmark.audio.sound import Sound
 from earmark.errors import EarmarkError
+from earmark.saving import replace_file
 from earmark.speech.corpus import NOISE, OTHER, Take, word_key
 from earmark.speech.corpus.folders import survey
+from earmark.speech.corpus.listing import is_system_file
 from earmark.speech.corpus.writing import add_take, checked_name, move_take, remove_if_empty
 from earmark.speech.limits import MOST_WORDS
-from earmark.text import from_system, to_system
+from earmark.text import from_system, some_of, to_system
 
 
 class Gone(EarmarkError):
@@ -70,7 +71,7 @@ class Workspace:
             spellings = dict[str, str]()
             for word in *self._typed(), *(t.word for t in found.takes), *(p.name for p in found.empty), NOISE, OTHER:
                 spellings.setdefault(word_key(word), word)
-            return Listing({word: by_key[key] for key, word in spellings.items()}, found.problems + found.left_out)
+            return Listing({word: by_key[key] for key, word in spellings.items()}, found.problems + found.warnings)
 
     def find(self, id: str) -> Take:
         if id not in self._seen:
@@ -93,10 +94,13 @@ class Workspace:
         with self._changing:
             if self.listing().takes_of(word):
                 raise EarmarkError(f"'{word}' has takes. Delete or move them first.")
+            folders = [own for own in survey(self.folder).empty if word_key(from_system(own.name)) == word_key(word)]
+            for folder in folders:
+                if others := sorted(path.name for path in folder.iterdir() if not is_system_file(path.name)):
+                    raise EarmarkError(f"{folder}: holds {some_of(others)}, so it stays. Move it away yourself.")
             self._store_typed([own for own in self._typed() if word_key(own) != word_key(word)])
-            for folder in survey(self.folder).empty:
-                if word_key(folder.name) == word_key(word):
-                    folder.rename(self._new_bin() / folder.name)  # it may hold files that are not recordings
+            for folder in folders:
+                folder.rename(self._new_bin() / folder.name)
 
     def add(self, word: str, speaker: str, sound: Sound) -> Take:
         with self._changing:

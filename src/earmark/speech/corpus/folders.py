@@ -1,79 +1,69 @@
-"""Corpora that are folders."""
+"""Corpora that are folders. Where the names could mean two things, that is a problem, and nothing is guessed."""
 
-import logging
-import os
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from earmark.audio.files import is_audio
-from earmark.errors import EarmarkError
 from earmark.speech.corpus.labels import labels_beside, read_labelled
+from earmark.speech.corpus.listing import Listing
 from earmark.speech.corpus.takes import NOISE, OTHER, Take, word_key
-from earmark.text import from_system
+from earmark.text import from_system, some_of
 
-_log = logging.getLogger("earmark")
 _SPEAKER_AND_TAKE = re.compile(r"(.+?)(?:_nohash)?_\d+")
-_SYSTEM_FOLDERS = "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found"
+_NUMBERED = re.compile(r"([^_]+)_(?:(\D*?)[ _(-]*)\d+\)?")  # a word, the words after it, and a take's number
+_PARTS_OF_A_CORPUS = {"train", "training", "test", "testing", "dev", "val", "valid", "validation", "eval"}
+_PARTS_OF_A_CORPUS |= {"audio", "clips", "corpus", "data", "dataset", "recordings", "takes", "wav", "wavs", "words"}
 
 
 @dataclass
 class Survey:
-    """What a folder holds. `problems` stop training, and `left_out` files do not. Each has a line that says why."""
+    """What a folder holds. `problems` stop training, and `warnings` do not."""
 
     takes: list[Take] = field(default_factory=list)
     empty: list[Path] = field(default_factory=list)  # words' folders
+    skipped: list[Path] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
-    left_out: list[str] = field(default_factory=list)
-
-
-def read_folder(folder: Path) -> list[Take]:
-    found = survey(folder)
-    empty = [f"{path}: this word has no recordings. Add some, or remove it." for path in found.empty if found.takes]
-    if found.problems or empty:
-        raise EarmarkError("\n".join(found.problems + empty))
-    for line in found.left_out:
-        _log.warning("%s", line)
-    return found.takes
+    warnings: list[str] = field(default_factory=list)
 
 
 def survey(folder: Path) -> Survey:
-    found, (word_folders, loose) = Survey(), _entries(folder)
-    by_word = {path: _recordings_in(path) for path in word_folders}
-    found.empty = [path for path, recordings in by_word.items() if not recordings]
-    labelled = {path: labels for path in loose if (labels := labels_beside(path))}
-    found.takes = [take for path, labels in labelled.items() for take in read_labelled(path, labels)]
-    loose = [path for path in loose if path not in labelled]
+    top = Listing.of(folder)
+    inner = {path: Listing.under(path) for path in top.folders}
+    by_word = {path: own.recordings for path, own in inner.items() if path.name.lower() not in (NOISE, OTHER)}
+    labelled = {path: labels for path in top.recordings if (labels := labels_beside(path))}
+    loose = [path for path in top.recordings if path not in labelled and not path.name.startswith("_")]
+    found = Survey([take for path, labels in labelled.items() for take in read_labelled(path, labels)])
     if any(by_word.values()):
         found.takes += _in_word_folders(by_word)
-        found.left_out = [f"{path}: is in no word's folder, so it is left out." for path in loose]
+        found.empty = [path for path, recordings in by_word.items() if not recordings]
+        found.problems = _doubts_about(folder, {path: own for path, own in by_word.items() if own})
+        found.warnings = [f"{path}: is in no word's folder, so it is left out." for path in loose]
+        found.warnings += _lone_word_warnings(found.takes)
     elif labelled:
         found.problems = [f"{path}: has no labels, though the recordings beside it do." for path in loose]
+    elif loose:
+        found = _flat(folder, loose)
     else:
-        advice = "does not say its word. Name it WORD_anything, or put it in a folder named after the word."
-        found.takes = [Take(path, from_system(path.stem).partition("_")[0]) for path in loose if "_" in path.stem]
-        found.problems = [f"{path}: {advice}" for path in loose if "_" not in path.stem]
-        found.empty = [] if loose else found.empty  # beside a flat corpus, they are not words
-    extras = [path for path in sorted(folder.iterdir()) if path.name.lower() in (NOISE, OTHER) and path.is_dir()]
-    found.takes += [Take(path, extra.name.lower()) for extra in extras for path in _recordings_in(extra)]
+        found.empty = list(by_word)
+    found.takes += [
+        Take(path, own.name.lower()) for own in inner if own not in by_word for path in inner[own].recordings
+    ]
+    accounted = {*labelled, *labelled.values(), *loose}
+    found.skipped = [path for path in (*top.recordings, *top.skipped) if path not in accounted]
+    found.skipped += [path for own in inner.values() for path in own.skipped]
     return found
 
 
 def is_flat(folder: Path) -> bool:
     """Whether the files' names, and not their folders', say the words."""
-    word_folders, loose = _entries(folder)
-    has_names = any("_" in path.stem for path in loose)
-    return has_names and not any(map(_recordings_in, word_folders)) and not any(map(labels_beside, loose))
-
-
-def _entries(folder: Path) -> tuple[list[Path], list[Path]]:
-    """The folders that could be words', and the recordings beside them."""
-    with os.scandir(folder) as listing:
-        entries = sorted((entry.name, entry.is_dir()) for entry in listing)
-    folders = [folder / name for name, is_folder in entries if is_folder and not is_stray(name)]
-    files = [folder / name for name, is_folder in entries if not is_folder and is_audio(name)]
-    return folders, [path for path in files if not is_stray(path.name) or labels_beside(path)]
+    top = Listing.of(folder)
+    return (
+        any("_" in path.stem[1:] for path in top.recordings)
+        and not any(Listing.under(path).recordings for path in top.folders if path.name.lower() not in (NOISE, OTHER))
+        and not any(map(labels_beside, top.recordings))
+    )
 
 
 def _in_word_folders(by_word: dict[Path, list[Path]]) -> list[Take]:
@@ -87,21 +77,66 @@ def _in_word_folders(by_word: dict[Path, list[Path]]) -> list[Take]:
     return takes
 
 
-def _recordings_in(folder: Path) -> list[Path]:
-    def refuse(error: OSError) -> None:
-        raise error
-
-    found: list[Path] = []
-    for parent, folders, names in os.walk(folder, onerror=refuse):
-        folders[:] = sorted(name for name in folders if not is_stray(name))
-        found += map(Path(parent).joinpath, sorted(filter(is_audio, names)))
-    return found
-
-
-def is_stray(name: str) -> bool:
-    return name.startswith((".", "_")) or name in _SYSTEM_FOLDERS
-
-
 def _speaker(path: Path) -> str | None:
     match = _SPEAKER_AND_TAKE.fullmatch(path.stem)
     return match[1] if match else None
+
+
+def _doubts_about(folder: Path, by_word: dict[Path, list[Path]]) -> list[str]:
+    """Signs that the folders are not words, but speakers, parts of a corpus, or what an archive was unpacked to."""
+    if nested := [own for own, paths in by_word.items() if all(path.parent != own for path in paths)]:
+        inner = _quoted(sorted({path.relative_to(own).parts[0] for own in nested for path in by_word[own]}))
+        cure = f'"{nested[0]}"' if len(by_word) == 1 else f'"{folder / "{speaker}" / "{word}"}"'
+        return [
+            f"{folder}: it is not clear which folders are the words. If they are {inner}, give {cure} as the corpus. "
+            f'If they are {_quoted(own.name for own in by_word)}, give "{folder / "{word}" / "{speaker}"}".'
+        ]
+    names = {own.name.lower() for own in by_word}
+    if names <= _PARTS_OF_A_CORPUS | {folder.resolve().name.lower()} and not _is_all_one_speaker(by_word):
+        return [
+            f"{folder}: its folders ({_quoted(own.name for own in by_word)}) seem to be parts of a corpus, not words. "
+            f'Give one as the corpus, such as "{next(iter(by_word))}". If they are words, give "{folder / "{word}"}".'
+        ]
+    return []
+
+
+def _lone_word_warnings(takes: list[Take]) -> list[str]:
+    """One word that several people said looks just like a flat corpus in a folder of its own."""
+    speakers = sorted({take.speaker for take in takes if take.speaker})
+    if len({take.word for take in takes}) > 1 or len(speakers) < 2:
+        return []
+    return [
+        f"'{takes[0].word}' is taken for the only word, and {_quoted(speakers)} for its speakers. "
+        f'If those are the words, give "{takes[0].path.parent}" as the corpus.'
+    ]
+
+
+def _is_all_one_speaker(by_word: dict[Path, list[Path]]) -> bool:
+    """If so, the files' names cannot be hiding the real words."""
+    return len({path.stem.rpartition("_")[0] for paths in by_word.values() for path in paths}) == 1
+
+
+def _flat(folder: Path, paths: list[Path]) -> Survey:
+    advice = "does not say its word. Name it WORD_anything, or put it in a folder named after the word."
+    found = Survey([Take(path, from_system(path.stem).partition("_")[0]) for path in paths if "_" in path.stem])
+    found.problems = [f"{path}: {advice}" for path in paths if "_" not in path.stem]
+    # What follows the word may be a speaker, as in `stop_ann_1`, or more of the word, as in `lights_on_1`.
+    sequels = defaultdict[str, set[str]](set)
+    for match in filter(None, (_NUMBERED.fullmatch(from_system(path.stem).lower()) for path in paths)):
+        sequels[match[1]].add(match[2])
+    if word := next((word for word, own in sequels.items() if len(own) > 1), None):
+        doubt = (
+            f"{folder}: {_quoted(f'{word}_{each}'.rstrip('_') for each in sorted(sequels[word]))} may be one word or "
+            f'several. For several, give "{folder / "{word}_{take}"}" as the corpus. '
+            f'If the names hold speakers, give "{folder / "{word}_{speaker}_{take}"}".'
+        )
+        words_said = Counter(each for own in sequels.values() for each in own)
+        if min(words_said.values()) > max(len(sequels) / 2, 1):  # a speaker says most of the words
+            found.warnings.append(f"{doubt} Meanwhile, they are all taken for '{word}'.")
+        else:
+            found.problems.append(doubt)
+    return found
+
+
+def _quoted(names: Iterable[str]) -> str:
+    return some_of([f"'{from_system(name)}'" for name in names])

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from earmark.errors import EarmarkError
 from earmark.speech.corpus.takes import Take
+from earmark.speech.corpus.textgrid import Label, read_textgrid
 from earmark.text import read_text
 
 _MARGIN = 0.15  # seconds of the room to keep on each side, where there is that much
 _POINTED, _ANY = (rf"(\d+(?:[{marks}]\d*)?(?:[eE][-+]?\d+)?)" for marks in (".", ".,"))
 _FORMS = re.compile(rf"{_ANY}[\s;]+{_ANY}(?:[\s;]+(.*))?"), re.compile(rf"{_POINTED},\s*{_POINTED}(?:,([^,]*))?")
-Label = tuple[float, float, str]
 
 
 def labels_beside(recording: Path) -> Path | None:
@@ -23,7 +23,7 @@ def labels_beside(recording: Path) -> Path | None:
 
 def read_labelled(recording: Path, path: Path) -> list[Take]:
     labels = sorted(
-        label for label in (_audacity if path.suffix.lower() == ".txt" else _praat)(path) if label[2].strip()
+        label for label in (_audacity if path.suffix.lower() == ".txt" else read_textgrid)(path) if label[2].strip()
     )
     if not labels:
         raise EarmarkError(f"{path}: has no labels with text.")
@@ -61,19 +61,3 @@ def _audacity(path: Path) -> list[Label]:
             if not is_title:
                 raise EarmarkError(f"{path}, line {number}: is not a label of start, end and word.")
     return labels
-
-
-def _praat(path: Path) -> list[Label]:
-    """The tier named "words" or "word", or else the only interval tier."""
-    from praatio.utilities import constants, errors, textgrid_io
-
-    text = read_text(path)
-    try:
-        tiers = [t for t in textgrid_io.parseTextgridStr(text, False)["tiers"] if t["class"] == constants.INTERVAL_TIER]
-        chosen = [tier for tier in tiers if tier["name"].lower() in ("word", "words")] or tiers
-        labels = [[(float(start), float(stop), word) for start, stop, word in tier["entries"]] for tier in chosen]
-    except (errors.PraatioException, ValueError, LookupError, AttributeError, TypeError) as error:
-        raise EarmarkError(f"{path}: is damaged, or not a TextGrid.") from error
-    if len(labels) != 1:
-        raise EarmarkError(f"{path}: has {len(labels)} interval tiers. Name the one with the words 'words'.")
-    return labels[0]

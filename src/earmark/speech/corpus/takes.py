@@ -1,5 +1,6 @@
 """Labelled recordings."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
@@ -12,6 +13,7 @@ from earmark.audio.sound import Sound
 from earmark.errors import EarmarkError
 
 NOISE, OTHER = "_background_noise_", "_other_"  # in place of a word: the room, and speech to be ignored
+_WITHIN_WORDS, _SPOKEN = "'’-‐.·", "#*%&@/_"  # punctuation that may be inside a word, and that is one itself
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Take:
     path: Path
     word: str
     speaker: str | None = None
-    span: tuple[float, float] | None = None
+    span: files.Span | None = None
     is_transcript: bool = False
     place: int | None = None
 
@@ -32,10 +34,17 @@ class Take:
         return f"{self.path} at {self.span[0]:.2f} s" if self.span else str(self.path)
 
     def read(self) -> Sound:
-        return files.read(self.path, self.span)
+        return next(files.read_spans(self.path, [self.span])) if self.span else files.read(self.path)
 
     def spellings(self) -> list[str]:
-        return self.word.split() if self.is_transcript else [self.word]
+        return _words_in(self.word) if self.is_transcript else [self.word]
+
+
+def _words_in(transcript: str) -> list[str]:
+    """Without the punctuation of any script."""
+    kept = _WITHIN_WORDS + _SPOKEN
+    plain = "".join(" " if unicodedata.category(each)[0] == "P" and each not in kept else each for each in transcript)
+    return [word for piece in re.split(r"\s+|\.\.+|--+", plain) if (word := piece.strip(_WITHIN_WORDS))]
 
 
 @lru_cache(maxsize=4096)

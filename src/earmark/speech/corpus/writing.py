@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from earmark.archive import write_through
-from earmark.audio.files import as_wav
 from earmark.audio.sound import Sound
+from earmark.audio.wav import as_wav
 from earmark.errors import EarmarkError
-from earmark.speech.corpus.folders import is_flat, is_stray
+from earmark.saving import write_through
+from earmark.speech.corpus.folders import is_flat
+from earmark.speech.corpus.listing import Listing, is_hidden
 from earmark.speech.corpus.takes import NOISE, OTHER, word_key
 from earmark.text import from_system, to_system
 
@@ -22,7 +23,9 @@ _LONGEST_NAME = 120  # bytes, so that a word and a speaker fit in one file's nam
 def checked_name(name: str) -> str:
     """A word or speaker as a name that every system can store, so that the corpus can be shared."""
     tidy = unicodedata.normalize("NFC", " ".join(from_system(name).split()))
-    is_unfit = not tidy or _FORBIDDEN.search(tidy) or is_stray(tidy) or len(tidy.encode()) > _LONGEST_NAME
+    is_unfit = (
+        not tidy or _FORBIDDEN.search(tidy) or is_hidden(tidy) or tidy[0] == "_" or len(tidy.encode()) > _LONGEST_NAME
+    )
     if is_unfit and tidy not in (NOISE, OTHER):
         raise EarmarkError(
             f'{name!r} cannot name a file on every system. Leave out <>:"/\\|?*, a leading _ or dot, a final dot '
@@ -79,12 +82,7 @@ def _place(corpus: Path, word: str, name: str) -> Path:
         if "_" in word:
             raise EarmarkError(f"{corpus}: its files are named WORD_anything, so a word cannot hold a _.")
         return corpus / f"{to_system(checked_name(word))}_{name}"
-    folders = (entry for entry in corpus.iterdir() if word in (NOISE, OTHER) or not is_stray(entry.name))
-    same = (
-        entry
-        for entry in folders
-        if word_key(from_system(entry.name)) == word_key(from_system(word)) and entry.is_dir()
-    )
+    same = (own for own in Listing.of(corpus).folders if word_key(from_system(own.name)) == word_key(from_system(word)))
     return (next(same, None) or corpus / to_system(checked_name(word))) / name
 
 

@@ -1,6 +1,5 @@
 """An encoder's frames from samples that arrive in blocks."""
 
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -39,12 +38,9 @@ def trailing_samples(encoder: Encoder) -> int:
 
 
 def encode_blocks(encoder: Encoder, state: FrameState, samples: Singles) -> tuple[FrameState, Singles, Singles]:
-    """From whole blocks to the next state, the frames, which lag by `encoder.delay`, and the loudness, with no lag.
-
-    The channels' powers are added, so a dead or inverted channel does no harm.
-    """
+    """From whole blocks to the next state, the frames, which lag by `encoder.delay`, and the loudness, with no lag."""
     joined = np.concatenate([state.samples.repeat(samples.shape[1] // state.samples.shape[1], axis=1), samples])
-    powers = reduce(np.add, (encoder.bank.powers(np.ascontiguousarray(channel)) for channel in joined.T))
+    powers = encoder.bank.powers(joined)
     later, frames = encoder.step(state.encoder, powers)
     return FrameState(joined[-_OVERLAP:], later), frames, loudness(powers, encoder.stride)
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from earmark.arrays import Singles
@@ -15,8 +14,6 @@ from earmark.speech.decoding.grammar import Grammar
 from earmark.speech.decoding.spotter import Candidate, Spotter
 from earmark.speech.detection.detector import sigmoid
 from earmark.speech.detection.vocabulary import Vocabulary
-
-_PIECE = 1 << 17  # samples worked on at once
 
 
 @dataclass(frozen=True)
@@ -49,10 +46,7 @@ class Listener:
         """`samples` is (frames,) or (frames, channels), as floats or as integers that use their type's range."""
         if self._is_finished:
             raise EarmarkError("This listener has finished. Make a new one.")
-        given, events = np.atleast_1d(samples), []
-        for start in range(0, len(given), _PIECE):
-            events += self._step(self._blocks.push(given[start : start + _PIECE]))
-        return events
+        return [event for blocks in self._blocks.push(samples) for event in self._step(blocks)]
 
     def events(self, blocks: Iterable[ArrayLike]) -> Iterator[Event]:
         """Push each block, and finish."""

@@ -5,17 +5,16 @@ from dataclasses import dataclass
 from os import PathLike
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from earmark.arrays import Singles
-from earmark.audio import files
+from earmark.audio import decoder
 from earmark.audio.stream import BlockStream
 from earmark.errors import EarmarkError
 from earmark.speech.decoding.frames import FrameState, block_samples, encode_blocks, seconds_at, trailing_samples
 from earmark.speech.decoding.grammar import Grammar
 from earmark.speech.decoding.search import Search
 from earmark.speech.detection.vocabulary import Vocabulary
-
-_PIECE = 1 << 17  # samples worked on at once
 
 
 @dataclass(frozen=True)
@@ -35,16 +34,16 @@ class Transcriber:
         self._search = Search(allowed, vocabulary.acoustic, endless=False)
 
     def transcribe_file(self, path: str | PathLike[str]) -> Transcript:
-        with files.blocks(path) as (rate, blocks):
+        with decoder.blocks(path) as (rate, blocks):
             return self.transcribe(blocks, rate, str(path))
 
-    def transcribe(self, pieces: Iterable[Singles], rate: float, name: str = "samples") -> Transcript:
+    def transcribe(self, pieces: Iterable[ArrayLike], rate: float, name: str = "samples") -> Transcript:
         model, encoder = self._vocabulary.acoustic, self._vocabulary.acoustic.encoder
         stream = BlockStream(rate, self._vocabulary.trained_on.rate, block_samples(encoder), name)
 
         def blocks() -> Iterator[Singles]:
             for piece in pieces:
-                yield from (stream.push(piece[start : start + _PIECE]) for start in range(0, len(piece), _PIECE))
+                yield from stream.push(piece)
             yield stream.finish(trailing_samples(encoder))
 
         front, tokens, arrivals, time, best = FrameState.start(encoder), self._search.start(), [], 0, -np.inf

@@ -15,8 +15,13 @@ from earmark.speech.features.transformer import Transformer
 
 DEFAULT = "openai/whisper-tiny"
 VARIABLE = "EARMARK_ENCODER"
+_REVISIONS = {
+    "openai/whisper-tiny": "169d4a4341b33bc18d8881c4b69c2e104e1cc0af",
+    "openai/whisper-base": "e37978b90ca9030d5170a5c07aadb050351a65bb",
+    "openai/whisper-small": "973afd24965f72e36ca33b3055d56a652f456b4d",
+}
 _FILE, _PREFIX = "model.safetensors", "model.encoder."
-_EXTRA = "The pretrained recipe needs the 'pretrained' extra (pip install huggingface_hub safetensors)."
+_EXTRA = "The pretrained recipe needs the 'pretrained' extra (pip install huggingface_hub ml_dtypes safetensors)."
 _loading = threading.Lock()
 
 
@@ -34,6 +39,7 @@ def load_whisper(source: str) -> tuple[Transformer, bytes]:
 @lru_cache(maxsize=2)
 def _load(source: str) -> tuple[Transformer, bytes]:
     try:
+        import ml_dtypes  # noqa: F401 (it gives NumPy the bfloat16 type)
         from safetensors import SafetensorError, safe_open
     except ImportError:
         raise EarmarkError(_EXTRA) from None
@@ -61,15 +67,19 @@ def _from_hub(name: str) -> Path:
         import huggingface_hub as hub
     except ImportError:
         raise EarmarkError(_EXTRA) from None
-    if isinstance(cached := hub.try_to_load_from_cache(name, _FILE), str):
+    revision = _REVISIONS.get(name)
+    if isinstance(cached := hub.try_to_load_from_cache(name, _FILE, revision=revision), str):
         return Path(cached)
-    try:
-        return Path(hub.hf_hub_download(name, _FILE))
-    except Exception as error:  # the client passes on whatever its HTTP library raises
+    advice = f"copy its {_FILE} from huggingface.co into a folder, and name that with --encoder or {VARIABLE}."
+    if revision is None:
         raise EarmarkError(
-            f"{name}: is not here, and could not be downloaded ({type(error).__name__}). Go online once, "
-            f"or copy its {_FILE} from huggingface.co into a folder, and name that with --encoder or {VARIABLE}."
-        ) from error
+            f"{name}: is not here, and earmark downloads only {', '.join(_REVISIONS)}. Instead, {advice}"
+        )
+    try:
+        return Path(hub.hf_hub_download(name, _FILE, revision=revision))
+    except Exception as error:  # the client passes on whatever its HTTP library raises
+        cause = f"is not here, and could not be downloaded ({type(error).__name__})"
+        raise EarmarkError(f"{name}: {cause}. Go online once, or {advice}") from error
 
 
 def chosen_source(named: str | None, otherwise: str | None) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from earmark.arrays import Bools, Ints
+from earmark.arrays import Bools, Ints, Singles
 from earmark.audio.sound import RATE, Sound
 from earmark.speech.corpus import Take
 from earmark.speech.features.clip import Clip
@@ -20,6 +20,7 @@ class Example(NamedTuple):
     clip: Clip
     seconds: float
     faults: list[str]
+    fingerprint: Singles
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,14 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from earmark.arrays import Singles
-from earmark.audio import files
+from earmark.audio.sound import Sound
 from earmark.errors import EarmarkError
 from earmark.parallel import ordered_map
-from earmark.progress import Progress, tracked_map
+from earmark.progress import Progress
 from earmark.speech.acoustic.frame_model import unit
 from earmark.speech.acoustic.vectors import MOVES, speech_probability, vector_scores, vectors_of
 from earmark.speech.alignment.lexicon import OTHER, PAUSE, Lexicon
 from earmark.speech.corpus import Take
+from earmark.speech.corpus.sounds import map_takes
 from earmark.speech.features.clip import PADDING, Clip, EncodedClip
 from earmark.speech.features.tdnn import shipped_encoder
 from earmark.speech.limits import MOST_WORDS_IN_A_TRANSCRIPT
@@ -34,10 +35,9 @@ class _Utterance(NamedTuple):
 def cut_into_words(transcripts: Sequence[Take], progress: Progress) -> list[Take]:
     """A take for each word of each transcript. Cuts fall in the middle of pauses, so no sound is left over."""
     vocabulary = {word: n for n, word in enumerate(sorted({w for take in transcripts for w in take.word.split()}))}
-    outcomes = list(tracked_map(partial(_read, vocabulary), transcripts, "Reading transcripts", progress))
-    if problems := [str(outcome) for outcome in outcomes if isinstance(outcome, EarmarkError)]:
-        raise EarmarkError("\n".join(problems))
-    utterances = [outcome for outcome in outcomes if isinstance(outcome, _Utterance)]
+    utterances = map_takes(
+        lambda n, sound: _utterance(vocabulary, transcripts[n], sound), transcripts, "Reading transcripts", progress
+    )
     usual = np.median([each.spoken / len(each.words) for each in utterances])
     tightest = min(len(each.vectors) // len(each.words) for each in utterances)
     states = min(int(np.clip(usual // _FRAMES_PER_STATE, _FEWEST_STATES, _MOST_STATES)), tightest)
@@ -50,16 +50,13 @@ def cut_into_words(transcripts: Sequence[Take], progress: Progress) -> list[Take
     return [cut for take, each in zip(transcripts, utterances, strict=True) for cut in _cut(unit(sums), take, each)]
 
 
-def _read(vocabulary: dict[str, int], take: Take) -> _Utterance | EarmarkError:
+def _utterance(vocabulary: dict[str, int], take: Take, sound: Sound) -> _Utterance:
     encoder, words = shipped_encoder(), take.word.split()
     if len(words) > MOST_WORDS_IN_A_TRANSCRIPT:
-        return EarmarkError(f"{take.path}: has {len(words)} words, and the limit is {MOST_WORDS_IN_A_TRANSCRIPT}.")
-    try:
-        powers = encoder.bank.powers(files.read(take.path).at_rate())
-    except EarmarkError as error:
-        return error
+        raise EarmarkError(f"{take}: has {len(words)} words, and the limit is {MOST_WORDS_IN_A_TRANSCRIPT}.")
+    powers = encoder.bank.powers(sound.at_rate())
     if (count := len(powers) // encoder.stride) < 2 * len(words):
-        return EarmarkError(f"{take.path}: is too short for its {len(words)} words.")
+        raise EarmarkError(f"{take}: is too short for its {len(words)} words.")
     frames = EncodedClip.of(Clip(powers, slice(None)), encoder).frames[PADDING // encoder.stride :][:count]
     return _Utterance(
         vectors_of(frames), float(speech_probability(frames)[:, 0].sum()), [vocabulary[word] for word in words]
@@ -86,7 +83,8 @@ def _cut(prototypes: Singles, take: Take, utterance: _Utterance) -> list[Take]:
     (lexicon, scores), words = _scored(prototypes, utterance), range(len(utterance.words))
     path, pauses = lexicon.align(scores, words), np.flatnonzero(lexicon.columns(words) == PAUSE)[1:-1]
     middles = (np.searchsorted(path, pauses) + np.searchsorted(path, pauses, "right")) // 2
-    cuts = (np.concatenate([[0], middles, [len(path) + 1]]) * shipped_encoder().frame_seconds).tolist()
+    start, end = take.span or (0, np.inf)
+    cuts = np.minimum(start + np.r_[0, middles, len(path) + 1] * shipped_encoder().frame_seconds, end).tolist()
     return [
         replace(take, word=word, span=(cuts[n], cuts[n + 1]), is_transcript=False, place=n)
         for n, word in enumerate(take.word.split())

@@ -1,11 +1,11 @@
-"""Sound in blocks, from a microphone or a pipe."""
+"""Sound in blocks, from a microphone."""
 
+import itertools
 import logging
 import queue
 from collections.abc import Iterator
-from contextlib import contextmanager
-from io import BufferedIOBase
-from typing import Any
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,17 +14,8 @@ from earmark.errors import EarmarkError
 
 _log = logging.getLogger("earmark")
 _BLOCK_SECONDS, _BACKLOG_SECONDS, _PATIENCE_SECONDS = 0.02, 30, 3
+_DENIED = "It is muted, or not allowed: on macOS, allow your terminal in Privacy & Security, under Microphone."
 _INSTEAD = "You can pipe 16-bit PCM to standard input instead: earmark listen MODEL - --rate 16000"
-
-
-def raw_blocks(pipe: BufferedIOBase, channels: int) -> Iterator[Array]:
-    """16-bit little-endian samples, each block as soon as it arrives."""
-    waiting, size = b"", 2 * channels
-    while arrived := pipe.read1(1 << 16):
-        waiting += arrived
-        whole = len(waiting) // size * size
-        yield np.frombuffer(waiting[:whole], "<i2").reshape(-1, channels)
-        waiting = waiting[whole:]
 
 
 def _sounddevice() -> Any:
@@ -36,19 +27,45 @@ def _sounddevice() -> Any:
         ) from None
     except OSError as error:
         raise EarmarkError(f"{error}. On Debian or Ubuntu, install libportaudio2. {_INSTEAD}") from error
+    except Exception as error:  # its own PortAudioError, which cannot be named when the import fails
+        raise EarmarkError(f"The sound system cannot be started ({error}). {_INSTEAD}") from error
     return sounddevice
 
 
-def microphones() -> list[tuple[int, str, int]]:
-    """Each input device's number, name and sample rate."""
-    devices = [device for device in _sounddevice().query_devices() if device["max_input_channels"]]
-    if not devices:
+class Microphone(NamedTuple):
+    number: int
+    name: str
+    system: str  # PortAudio's host API
+    rate: int
+
+
+def microphones() -> list[Microphone]:
+    library = _sounddevice()
+    try:
+        devices, systems = library.query_devices(), library.query_hostapis()
+    except library.PortAudioError as error:
+        raise EarmarkError(f"The microphones cannot be listed ({error}). {_INSTEAD}") from error
+    found = [
+        Microphone(each["index"], each["name"], systems[each["hostapi"]]["name"], int(each["default_samplerate"]))
+        for each in devices
+        if each["max_input_channels"]
+    ]
+    if not found:
         raise EarmarkError(f"No microphone was found. {_INSTEAD}")
-    return [(device["index"], device["name"], int(device["default_samplerate"])) for device in devices]
+    return found
+
+
+def _described(library: Any, device: int | str | None) -> Any:
+    """Windows lists a device once for each host API, so a name is tried within each in turn."""
+    systems = dict.fromkeys(each.system for each in microphones())
+    for query in [device, *(f"{device} {system}" for system in systems)] if isinstance(device, str) else []:
+        with suppress(ValueError):
+            return library.query_devices(query, "input")
+    return library.query_devices(device, "input")
 
 
 @contextmanager
-def microphone(device: int | str | None = None) -> Iterator[tuple[int, Iterator[Array]]]:
+def blocks(device: int | str | None = None) -> Iterator[tuple[int, Iterator[Array]]]:
     """The device's own rate, and its blocks. `device` is a number, or part of a name."""
     library, arrivals = _sounddevice(), queue.Queue[tuple[Array, int, bool]](int(_BACKLOG_SECONDS / _BLOCK_SECONDS))
     skipped = 0
@@ -61,8 +78,9 @@ def microphone(device: int | str | None = None) -> Iterator[tuple[int, Iterator[
         except queue.Full:
             skipped += frames
 
-    def blocks() -> Iterator[Array]:
-        while True:
+    def arrived() -> Iterator[Array]:
+        has_sounded = False
+        for count in itertools.count():
             try:
                 block, lost, overflowed = arrivals.get(timeout=_PATIENCE_SECONDS)
             except queue.Empty:
@@ -70,20 +88,24 @@ def microphone(device: int | str | None = None) -> Iterator[tuple[int, Iterator[
             if lost or overflowed:
                 _log.warning("Some sound was dropped, because the computer did not keep up.")
                 yield np.zeros((lost, block.shape[1]), block.dtype)  # keeps later times right
+            has_sounded = has_sounded or bool(block.any())
+            if not has_sounded and count == round(_PATIENCE_SECONDS / _BLOCK_SECONDS):
+                _log.warning("%s: gives only zeros. %s", info["name"], _DENIED)
             yield block
 
-    microphones()
     try:
-        info = library.query_devices(device, "input")
+        info = _described(library, device)
         rate, channels = int(info["default_samplerate"]), min(info["max_input_channels"], 2)
         stream = library.InputStream(
             rate, int(rate * _BLOCK_SECONDS), info["index"], channels, "float32", callback=arrive
         )
         stream.start()
+    except EarmarkError:
+        raise
     except (ValueError, library.PortAudioError) as error:
         cause = " ".join(str(error).split())
         raise EarmarkError(f"The microphone cannot be opened ({cause}). See earmark listen --list-devices.") from error
     try:
-        yield rate, blocks()
+        yield rate, arrived()
     finally:
         stream.close(ignore_errors=True)
