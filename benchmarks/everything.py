@@ -48,13 +48,13 @@ X = truth.sample(frames := {}, 0)[0]
 counts, symbols = abs(X).astype(int) if "counts" in call else None, (X[:, :1] * 3).astype(int) % 9
 """
 HMM_CALLS = [
-    "hmm.GaussianHMM(6, n_iter=3, random_state=0).fit(X)",
-    "hmm.GaussianHMM(6, n_iter=3, random_state=0).fit(lambda: np.split(X, 100))",
-    "hmm.GMMHMM(6, 2, n_iter=3, random_state=0).fit(X)",
-    "hmm.CategoricalHMM(6, n_iter=3, random_state=0).fit(symbols)",
-    "hmm.PoissonHMM(6, n_iter=3, random_state=0).fit(counts)",
-    "hmm.MultinomialHMM(6, n_iter=3, random_state=0).fit(counts)",
-    "hmm.select_n_states(hmm.GaussianHMM(n_iter=3, random_state=0), X, candidates=[2, 4])",
+    "hmm.GaussianHMM(6, n_iter=3, tol=0, random_state=0).fit(X)",
+    "hmm.GaussianHMM(6, n_iter=3, tol=0, random_state=0).fit(lambda: np.split(X, 100))",
+    "hmm.GMMHMM(6, 2, n_iter=3, tol=0, random_state=0).fit(X)",
+    "hmm.CategoricalHMM(6, n_iter=3, tol=0, random_state=0).fit(symbols)",
+    "hmm.PoissonHMM(6, n_iter=3, tol=0, random_state=0).fit(counts)",
+    "hmm.MultinomialHMM(6, n_iter=3, tol=0, random_state=0).fit(counts)",
+    "hmm.select_n_states(hmm.GaussianHMM(n_iter=3, tol=0, random_state=0), X, candidates=[2, 4])",
     *(
         f"truth.{name}(X)"
         for name in ("score", "bic", "decode", "predict_proba", "filter", "forecast", "sample_posterior")

@@ -14,7 +14,7 @@ import earmark
 from earmark import hmm, studies
 from earmark.cli.demo import CORPUS
 from earmark.cluster import spread_map
-from earmark.hmm import model
+from earmark.hmm.engine import scores
 
 from .hmm import naive
 from .hmm.test_robustness import example, unfitted
@@ -44,15 +44,15 @@ def assert_same(first, second):
 
 
 @pytest.mark.parametrize("family", ["categorical", "gaussian full"])
-@pytest.mark.parametrize("chunk_numbers", [200, model.CHUNK_NUMBERS], ids=["shards", "restarts"])
+@pytest.mark.parametrize("chunk_numbers", [200, scores.CHUNK_NUMBERS], ids=["shards", "restarts"])
 def test_fitting(client, family, chunk_numbers, monkeypatch):
-    monkeypatch.setattr(model, "CHUNK_NUMBERS", chunk_numbers)
+    monkeypatch.setattr(scores, "CHUNK_NUMBERS", chunk_numbers)
     X, weights = example(family).sample(20, 0, n_sequences=300)[0], np.arange(300) % 3
     assert_same(*both(client, lambda: unfitted(family, n_init=2, n_iter=4).fit(X, [20] * 300, weights=weights)))
 
 
 def test_sequences_are_sent_once_and_a_killed_worker_changes_nothing(client, monkeypatch):
-    monkeypatch.setattr(model, "CHUNK_NUMBERS", 200)
+    monkeypatch.setattr(scores, "CHUNK_NUMBERS", 200)
     parts, sent, scatter = np.split(example().sample(20, 0, n_sequences=600)[0], 600), [], client.scatter
     monkeypatch.setattr(client, "scatter", lambda *given, **options: sent.append(1) or scatter(*given, **options))
 
@@ -65,7 +65,7 @@ def test_sequences_are_sent_once_and_a_killed_worker_changes_nothing(client, mon
                 os.kill(client.run(os.getpid)[busiest], signal.SIGTERM if os.name == "nt" else signal.SIGKILL)
 
     remote = unfitted("categorical", n_iter=6, tol=-np.inf)
-    remote.monitor_ = Killing(0, 0)
+    remote.monitor_ = Killing(-np.inf, 6)
     with earmark.on_cluster(client):
         remote.fit(lambda: iter(parts))
     assert len(sent) > 6
@@ -74,7 +74,7 @@ def test_sequences_are_sent_once_and_a_killed_worker_changes_nothing(client, mon
 
 
 def test_an_error_on_a_worker_names_the_place(client, monkeypatch):
-    monkeypatch.setattr(model, "CHUNK_NUMBERS", 60)
+    monkeypatch.setattr(scores, "CHUNK_NUMBERS", 60)
     with earmark.on_cluster(client), pytest.raises(ValueError, match=r"X\[2002\] \(sequence 100, frame 2\)"):
         example().fit([[0] * 20] * 100 + [[0, 0, -1]])
 

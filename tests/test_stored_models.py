@@ -34,3 +34,4 @@ def test_a_stored_model_gives_its_stored_answer(name, request, tmp_path):
 
 def test_a_stored_hmm_gives_its_stored_score():
     assert hmm.load(STORED / "gaussian-1.hmm").score([0.0, 1.0, 5.0]) == pytest.approx(EXPECTED["hmm"])
+    assert hmm.load(STORED / "categorical-2.hmm").score(["sun", "fog", "rain"]) == pytest.approx(-2.87416107887006)

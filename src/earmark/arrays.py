@@ -22,3 +22,27 @@ def for_kernels(values: ArrayLike, dtype: DTypeLike = np.float64) -> Array:
 
 def pick(items: Sequence[Item], rng: np.random.Generator) -> Item:
     return items[int(rng.integers(len(items)))]
+
+
+def logarithm(values: Floats) -> Floats:
+    """The natural logarithm, with -inf for zero and no warning about it."""
+    return np.log(values, out=np.full(values.shape, -np.inf), where=values > 0)
+
+
+def normalised(weights: Array) -> Floats:
+    """Scaled so that the last axis sums to one."""
+    rows: Floats = weights / weights.sum(axis=-1, keepdims=True)
+    return rows
+
+
+def bounds_of(lengths: Ints | list[int]) -> Ints:
+    """Where parts of these lengths start when they lie end to end and, last, their total."""
+    bounds = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=bounds[1:])
+    return bounds
+
+
+def spans(length: int, size: int) -> list[slice]:
+    """Equal slices of `range(length)`, none longer than `size`."""
+    count = -(-length // size)
+    return [slice(length * n // count, length * (n + 1) // count) for n in range(count)]

@@ -15,7 +15,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Callers allocate every array, so kernels can do without Numba's reference counting (`_nrt`).
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
-_HELPERS = [Path(__file__), *sorted(Path(__file__).parent.glob("hmm/kernels/**/*.py"))]
+_HELPERS = [
+    Path(__file__),
+    *(path for folder in ("simd", "hmm/kernels") for path in sorted(Path(__file__).parent.glob(f"{folder}/**/*.py"))),
+]
 _SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in _HELPERS))
 
 

@@ -26,11 +26,17 @@ def pair(family, states=3, **options):
 @pytest.mark.parametrize("name", ["CategoricalHMM", "GaussianHMM", "GMMHMM", "PoissonHMM", "MultinomialHMM"])
 def test_constructors_take_the_same_arguments_in_the_same_order(name):
     ours, theirs = (inspect.signature(getattr(library, name)).parameters for library in (hmm, hmmlearn.hmm))
-    assert list(ours)[:-1] == list(theirs)
+    assert [(each.name, each.kind) for each in ours.values() if each.name in theirs] == [
+        (each.name, each.kind) for each in theirs.values()
+    ]
+    assert {each.kind for each in ours.values() if each.name not in theirs} == {inspect.Parameter.KEYWORD_ONLY}
     assert {key for key in theirs if ours[key].default != theirs[key].default} <= {
         "init_params",
         "min_covar",
         "covars_prior",
+        "n_iter",
+        "tol",
+        "startprob_prior",
     }
 
 

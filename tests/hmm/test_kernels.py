@@ -5,27 +5,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy import sparse
 
 from earmark.compiler import kernel
-from earmark.hmm import HMM, Emission, inference, training
-from earmark.hmm.chain import Chain
-from earmark.hmm.kernels import elementary, lanes
-from earmark.hmm.model import Model
-from earmark.hmm.sequences import Sequences
+from earmark.hmm import engine
+from earmark.simd import elementary, lanes
 
 from . import naive
-
-
-class GivenScores(Emission):
-    """Each frame is its own row of scores; -1e300 stands for an impossible state."""
-
-    def scores(self, frames):
-        return np.where(frames == -1e300, -np.inf, frames)
-
-    def statistics(self, frames, occupancy):
-        return occupancy.sum(axis=0)
-
-    updated = sample = n_parameters = None
 
 
 @settings(max_examples=400)
@@ -35,8 +21,9 @@ class GivenScores(Emission):
     topology=st.sampled_from(["full", "chain", "sparse"]),
     spread=st.sampled_from([1, 30, 300, 3000]),
     least_move=st.sampled_from([0, -100, -320]),
+    is_sparse=st.booleans(),
 )
-def test_agrees_with_logarithms_everywhere(seed, states, topology, spread, least_move):
+def test_agrees_with_logarithms_everywhere(seed, states, topology, spread, least_move, is_sparse):
     rng = np.random.default_rng(seed)
     moves = naive.random_transitions(states, topology, rng) * 10 ** (least_move * rng.random((states, states)) ** 4)
     moves /= moves.sum(axis=1, keepdims=True)
@@ -47,19 +34,18 @@ def test_agrees_with_logarithms_everywhere(seed, states, topology, spread, least
         rng.normal(size=(n, states)) * np.where(rng.random((n, 1)) < 0.3, spread, 1) for n in rng.integers(1, 50, 3)
     ]
     for part in parts:
-        part[:, 1:][rng.random((len(part), states - 1)) < 0.05] = -1e300
-    totals, posteriors, flows, bests = zip(
-        *(naive.in_logarithms(start, moves, GivenScores().scores(p)) for p in parts), strict=True
-    )
+        part[:, 1:][rng.random((len(part), states - 1)) < 0.05] = -np.inf
+    totals, posteriors, flows, bests = zip(*(naive.in_logarithms(start, moves, part) for part in parts), strict=True)
 
-    model, sequences = Model(Chain(start, moves), GivenScores()), Sequences.join(parts)
-    assert_allclose(inference.score(model, sequences)[1], totals, rtol=1e-11, atol=1e-10)
-    assert_allclose(inference.posteriors(model, sequences)[1], np.concatenate(posteriors), atol=1e-9)
-    counted = training.Workload(sequences, 1000).expect(model).moves
-    assert_allclose(counted, np.vstack([sum(flows), sum(p[0] for p in posteriors)]), atol=1e-8)
-    best, path = inference.viterbi(model, sequences)
-    assert best == pytest.approx(sum(bests), rel=1e-12)
-    for own, part, expected in zip(sequences.split(path), parts, bests, strict=True):
+    chain = engine.Chain(start, sparse.csr_array(moves) if is_sparse else moves)
+    assert_allclose(engine.log_likelihoods(chain, parts), totals, rtol=1e-11, atol=1e-10)
+    assert_allclose(engine.posteriors(chain, parts).probabilities, np.concatenate(posteriors), atol=1e-9)
+    counts = engine.expected_counts(chain, parts)
+    assert_allclose(counts.transitions.toarray() if is_sparse else counts.transitions, sum(flows), atol=1e-8)
+    assert_allclose(counts.starts, sum(own[0] for own in posteriors), atol=1e-8)
+    best, path = engine.viterbi(chain, parts)
+    assert best == pytest.approx(bests, rel=1e-12)
+    for own, part, expected in zip(engine.Sequences.join(parts).split(path), parts, bests, strict=True):
         walked = np.log(start[own[0]]) + np.log(moves[own[:-1], own[1:]]).sum() + part[np.arange(len(own)), own].sum()
         assert walked == pytest.approx(expected, rel=1e-12)
 
@@ -67,14 +53,12 @@ def test_agrees_with_logarithms_everywhere(seed, states, topology, spread, least
 @pytest.mark.parametrize("states", [3, 12])
 def test_a_wild_outlier_does_not_blur_later_decisions(states):
     rng = np.random.default_rng(0)
-    model = HMM(states)
-    model.emission_, model.startprob_ = GivenScores(), np.eye(states)[0]
-    model.transmat_ = naive.random_transitions(states, "full", rng)
+    chain = engine.Chain(np.eye(states)[0], naive.random_transitions(states, "full", rng))
     scores = rng.normal(size=(50, states))
-    expected = model.predict(scores), model.predict_proba(scores)
+    expected = engine.viterbi(chain, scores).path, engine.posteriors(chain, scores).probabilities
     scores[0, 0] = -1e25
-    assert (model.predict(scores) == expected[0]).all()
-    assert_allclose(model.predict_proba(scores), expected[1], atol=1e-12)
+    assert (engine.viterbi(chain, scores).path == expected[0]).all()
+    assert_allclose(engine.posteriors(chain, scores).probabilities, expected[1], atol=1e-12)
 
 
 @kernel

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from earmark import hmm
-from earmark.hmm import expectation, model
+from earmark.hmm.engine import counts, scores
 
 from . import naive
 from .test_robustness import example, peak_memory, unfitted
@@ -13,7 +13,7 @@ from .test_robustness import example, peak_memory, unfitted
 
 @pytest.mark.parametrize("family", ["categorical", "gaussian full", "poisson"])
 def test_a_source_gives_what_a_list_gives(family, monkeypatch):
-    monkeypatch.setattr(model, "CHUNK_NUMBERS", 500)
+    monkeypatch.setattr(scores, "CHUNK_NUMBERS", 500)
     parts = [example(family).sample(length, length)[0] for length in (*range(1, 60), 700)]
     guidance = {"weights": np.arange(60) % 3, "states": [None] * 59 + [np.arange(700) % 4 - 1]}
     listed, streamed = (unfitted(family, n_init=2).fit(X, **guidance) for X in (parts, lambda: iter(parts)))
@@ -24,7 +24,7 @@ def test_a_source_gives_what_a_list_gives(family, monkeypatch):
 
 
 def test_a_source_that_cannot_be_read_again_or_holds_bad_data_is_named(monkeypatch):
-    monkeypatch.setattr(model, "CHUNK_NUMBERS", 60)
+    monkeypatch.setattr(scores, "CHUNK_NUMBERS", 60)
     once = iter([[0, 1]] * 3)
     for X, message in (
         (iter([[0, 1]]), "only once"),
@@ -47,9 +47,9 @@ def test_a_long_sequence_in_windows_gives_what_it_gives_whole(family, is_chain, 
             start.set_params(end_states=[-1]).startprob_ = np.eye(states)[0]
         return start.set_params(n_iter=2).fit([X, X[:400], X[::2]], weights=[2.5, 0, 1])
 
-    monkeypatch.setattr(model, "CHUNK_NUMBERS", 300)
+    monkeypatch.setattr(scores, "CHUNK_NUMBERS", 300)
     whole = fitted()
-    monkeypatch.setattr(expectation, "_MOST_AT_ONCE", 0)
+    monkeypatch.setattr(counts, "_MOST_AT_ONCE", 0)
     windowed = fitted()
     assert_allclose(windowed.monitor_.history, whole.monitor_.history, rtol=1e-10)
     for name, value in naive.parameters(whole).items():
@@ -74,6 +74,6 @@ def test_filtering_in_windows_gives_what_it_gives_whole(monkeypatch):
         return fitted.filter(X), fitted.forecast(X, 2), fitted.sample_posterior(X, random_state=0)
 
     whole = answers()
-    monkeypatch.setattr(model, "CHUNK_NUMBERS", 300)
+    monkeypatch.setattr(scores, "CHUNK_NUMBERS", 300)
     for windowed, expected in zip(answers(), whole, strict=True):
         assert_allclose(windowed, expected, atol=1e-12)

@@ -98,8 +98,8 @@ def test_threads_and_chunks_change_nothing(family, rng, states, topology, must_e
 
     def answers(threads, chunk):
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr("earmark.hmm.model.CHUNK_NUMBERS", chunk)
-            patch.setattr("earmark.hmm.inputs._COPY_UP_TO", chunk)
+            patch.setattr("earmark.hmm.engine.scores.CHUNK_NUMBERS", chunk)
+            patch.setattr("earmark.hmm.estimators.inputs._COPY_UP_TO", chunk)
             hmm.set_threads(threads)
             own = copy.deepcopy(model)
             found = [own.score_sequences(X), own.predict_proba(X), own.decode(X)[0], own.filter(X)]

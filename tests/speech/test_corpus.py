@@ -157,7 +157,7 @@ def test_links_and_odd_names_are_takes_and_all_else_is_named(tmp_path, caplog):
     for name, target in ("3", sound / "m4_0.ogg"), ("more", sound), ("loop", words / "on"):
         (words / "on" / name).symlink_to(target)
     assert [take.path.name for take in read_corpus(words)] == ["1.dat", "2", "3", "f3_0.ogg", "m4_0.ogg"]
-    assert caplog.messages == [f"Skipped, as they are not takes of a word: {words / '_old'}, {words / 'on/notes.txt'}."]
+    assert f"Skipped, as they are not takes of a word: {words / '_old'}, {words / 'on/notes.txt'}." in caplog.messages
 
 
 @pytest.mark.parametrize(

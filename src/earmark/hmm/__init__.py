@@ -1,17 +1,20 @@
 """Fast, exact hidden Markov models with hmmlearn's interface."""
 
 from earmark.cluster import on_cluster
+from earmark.hmm import engine
 from earmark.hmm.emissions import Emission
 from earmark.hmm.estimators.base import BaseHMM
 from earmark.hmm.estimators.categorical import CategoricalHMM
-from earmark.hmm.estimators.counts import MultinomialHMM, PoissonHMM
 from earmark.hmm.estimators.custom import HMM
-from earmark.hmm.estimators.gaussian import GMMHMM, GaussianHMM
-from earmark.hmm.estimators.parameters import NotFittedError
-from earmark.hmm.estimators.storage import load
-from earmark.hmm.online import OnlineFilter
-from earmark.hmm.selection import Selection, select_n_states
-from earmark.hmm.training import ConvergenceMonitor
+from earmark.hmm.estimators.errors import NotFittedError
+from earmark.hmm.estimators.gaussian import GaussianHMM
+from earmark.hmm.estimators.loading import load
+from earmark.hmm.estimators.mixture import GMMHMM
+from earmark.hmm.estimators.multinomial import MultinomialHMM
+from earmark.hmm.estimators.online import OnlineFilter
+from earmark.hmm.estimators.poisson import PoissonHMM
+from earmark.hmm.estimators.selection import Selection, held_out_folds, select_n_states, smallest_as_good
+from earmark.hmm.training.stopping import ConvergenceMonitor, ConvergenceWarning
 from earmark.parallel import set_threads
 
 __all__ = [
@@ -20,6 +23,7 @@ __all__ = [
     "BaseHMM",
     "CategoricalHMM",
     "ConvergenceMonitor",
+    "ConvergenceWarning",
     "Emission",
     "GaussianHMM",
     "MultinomialHMM",
@@ -27,8 +31,11 @@ __all__ = [
     "OnlineFilter",
     "PoissonHMM",
     "Selection",
+    "engine",
+    "held_out_folds",
     "load",
     "on_cluster",
     "select_n_states",
     "set_threads",
+    "smallest_as_good",
 ]

@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 
 from earmark.arrays import Array
 from earmark.hmm.emissions import GaussianMixture, Poisson
-from earmark.hmm.emissions.categorical import ProbabilityRows
+from earmark.hmm.emissions.rows import ProbabilityRows
 from earmark.hmm.estimators.base import BaseHMM
 
 _MOST_LABELLED = 16  # rows or columns, beyond which numbers in the cells are too small to read
@@ -78,7 +78,7 @@ def decoding(model: BaseHMM, X: Any, lengths: Any = None, figure: Figure | None 
     """The frames, and under them the most probable path over each state's posterior."""
     figure = figure or pyplot.figure(figsize=(9, 4.5), layout="constrained")
     above, below = figure.subplots(2, sharex=True)
-    sequences = model._with(X, lengths)[1]
+    sequences = model._sequences(X, lengths)
     times = np.arange(0, len(sequences.frames), step := -(-len(sequences.frames) // _MOST_DRAWN))
     above.plot(times, sequences.frames[:][::step], "." if model._model()[0].emission.is_table else "-", linewidth=0.8)
     above.set(ylabel="Observed")

@@ -1,52 +1,11 @@
-"""Checking, estimating and preparing rows of probabilities."""
+"""Estimating rows of probabilities, which transitions and emissions both have."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from earmark.arrays import Array, Bools, Floats
+from earmark.arrays import Bools, Floats, normalised
 from earmark.hmm.kernels import tables
 
-_SUM_TOLERANCE = 1e-5
-
-
-def place(name: str, wrong: Bools | np.bool_) -> str:
-    """`name[i, j]` for the first place that is `wrong`."""
-    return f"{name}[{', '.join(map(str, np.argwhere(wrong)[0]))}]" if wrong.ndim else name
-
-
-def checked_array(name: str, values: ArrayLike, shape: tuple[int | None, ...], least: float = -np.inf) -> Floats:
-    """A float64 copy of `values`, which must be finite and have `shape` (None stands for any size but 0)."""
-    array = np.array(values, np.float64, order="C")
-    if (
-        array.ndim != len(shape)
-        or not array.size
-        or any(n not in (None, m) for n, m in zip(shape, array.shape, strict=True))
-    ):
-        wanted = ", ".join("any" if size is None else str(size) for size in shape)
-        raise ValueError(f"{name} must have shape ({wanted}), not {array.shape}.")
-    if not (right := np.isfinite(array) & (array >= least)).all():
-        rule = "finite" if least == -np.inf else f"finite and at least {least:g}"
-        raise ValueError(f"{place(name, ~right)} is {array[~right][0]}; it must be {rule}.")
-    return array
-
-
-def checked_rows(name: str, values: ArrayLike, shape: tuple[int | None, ...]) -> Floats:
-    """As `checked_array`, for probabilities whose last axis must sum to one."""
-    array = checked_array(name, values, shape, least=0)
-    sums = array.sum(axis=-1)
-    if (wrong := abs(sums - 1) > _SUM_TOLERANCE).any():
-        raise ValueError(f"{place(name, wrong)} must sum to 1, but sums to {np.extract(wrong, sums)[0]:.8g}.")
-    return array
-
-
-def logarithm(values: Floats) -> Floats:
-    """The natural logarithm, with -inf for zero and no warning about it."""
-    return np.log(values, out=np.full(values.shape, -np.inf), where=values > 0)
-
-
-def normalised(weights: Array) -> Floats:
-    rows: Floats = weights / weights.sum(axis=-1, keepdims=True)
-    return rows
+_TRACE = 1e-3
 
 
 def reestimated(old: Floats, counts: Floats, keep_zeros: bool = False) -> Floats:
@@ -73,3 +32,8 @@ def cumulative(probabilities: Floats) -> Floats:
     sums = probabilities.cumsum(axis=-1)
     scaled: Floats = sums / sums[..., -1:]
     return scaled
+
+
+def softened(probabilities: Floats, allowed: Bools | bool = True) -> Floats:
+    """With a trace of everything `allowed`, since EM never revives what has died out."""
+    return normalised(probabilities + allowed * (_TRACE / probabilities.shape[-1]))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from earmark.arrays import Array, Ints, Singles
-from earmark.hmm.probabilities import checked_array
+from earmark.checks import checked_array
 
 _ARRAY = "$array"
 

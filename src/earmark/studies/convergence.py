@@ -6,9 +6,8 @@ from itertools import product
 
 import numpy as np
 
-from earmark.arrays import Array, Floats, Ints
+from earmark.arrays import Array, Floats, Ints, normalised
 from earmark.hmm import CategoricalHMM
-from earmark.hmm.probabilities import normalised
 from earmark.progress import Progress, quietly, tracked_jobs
 from earmark.studies.teacher import default_teacher, distance, matched, model_of, per_symbol, require_range, student
 
@@ -97,5 +96,5 @@ def _follow(teacher: CategoricalHMM, move: tuple[int, int], value: float, train:
     transitions = teacher.transmat_ + 1e-9
     transitions[move] = value
     model = model_of(teacher.startprob_, normalised(transitions), normalised(teacher.emissionprob_ + 1e-9))
-    model.set_params(n_iter=1, params="t")
+    model.set_params(n_iter=1, tol=0, params="t")
     return np.array([model.transmat_[move]] + [model.fit(train).transmat_[move] for _ in range(iterations)])

@@ -10,9 +10,8 @@ import numpy as np
 
 from earmark.arrays import Array, Floats
 from earmark.errors import EarmarkError
-from earmark.hmm import CategoricalHMM
-from earmark.hmm.selection import held_out_folds, smallest_as_good
-from earmark.hmm.sequences import Sequences
+from earmark.hmm import CategoricalHMM, held_out_folds, smallest_as_good
+from earmark.hmm.engine import Sequences
 from earmark.progress import Progress, quietly, tracked_jobs
 from earmark.studies.symbol_text import read_sequences
 from earmark.studies.teacher import per_symbol, require_range, student

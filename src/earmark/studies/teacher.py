@@ -53,7 +53,9 @@ def read_teacher(path: str | PathLike[str]) -> CategoricalHMM:
 def student(states: int, symbols: int, seed: int, **options: int | float) -> CategoricalHMM:
     """Untrained. One sequence says little about the start, so that stays uniform, and no count is zero."""
     priors = {"transmat_prior": 1 + PSEUDO_COUNT, "emissionprob_prior": 1 + PSEUDO_COUNT}
-    return CategoricalHMM(states, n_features=symbols, params="te", random_state=seed).set_params(**priors | options)
+    model = CategoricalHMM(states, n_features=symbols, params="te", random_state=seed).set_params(**priors | options)
+    model.monitor_.warns = False  # a study says how many iterations it allows
+    return model
 
 
 def per_symbol(model: CategoricalHMM, sequences: list[Array]) -> float:

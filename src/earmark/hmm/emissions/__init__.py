@@ -1,8 +1,9 @@
-"""Emission families. Each scores frames, gathers statistics, updates itself and samples."""
+"""Emission families. Each scores frames, gathers statistics, updates itself, guesses and samples."""
 
 from earmark.hmm.emissions.base import Emission
 from earmark.hmm.emissions.categorical import Categorical
-from earmark.hmm.emissions.counts import Multinomial, Poisson
 from earmark.hmm.emissions.gaussian import GaussianMixture
+from earmark.hmm.emissions.multinomial import Multinomial
+from earmark.hmm.emissions.poisson import Poisson
 
 __all__ = ["Categorical", "Emission", "GaussianMixture", "Multinomial", "Poisson"]

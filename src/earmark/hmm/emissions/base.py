@@ -1,12 +1,13 @@
-"""What the engine needs from an emission family."""
+"""What every emission family provides."""
 
-from abc import ABC, abstractmethod
-from typing import ClassVar, Self
+from abc import abstractmethod
+from contextlib import suppress
+from typing import Self
 
 import numpy as np
 
 from earmark.arrays import Array, Bools, Floats, Ints, for_kernels
-from earmark.hmm.evidence import Evidence, FrameError
+from earmark.hmm.engine import FrameError, Scorer
 
 
 def real_frames(frames: Array) -> tuple[Floats, Bools | None]:
@@ -19,14 +20,12 @@ def real_frames(frames: Array) -> tuple[Floats, Bools | None]:
     return floats, np.isfinite(floats).sum(axis=1) > 0
 
 
-class Emission(ABC):
+class Emission(Scorer):
     """The distributions from which the states emit. A subclass is an immutable value.
 
     Its methods run on several threads at once. They get `frames` as a float64 array of (frames, features)
     with no infinity and no wholly missing frame; a partly missing frame has NaN in its gaps.
     """
-
-    is_table: ClassVar[bool] = False
 
     @abstractmethod
     def scores(self, frames: Floats) -> Floats:
@@ -48,35 +47,64 @@ class Emission(ABC):
     def n_parameters(self) -> int:
         """How many free parameters training adjusts, for AIC and BIC."""
 
+    # The rest is optional.
+
+    @property
+    def width(self) -> int | None:
+        """How many columns a frame has. By default, as many as a sample has, if the family can draw one."""
+        with suppress(NotImplementedError, TypeError):
+            return (
+                int(np.size(drawn))
+                if np.ndim(drawn := self.sample(np.zeros(1, np.int64), np.random.default_rng(0)))
+                else None
+            )
+        return None
+
     def log_prior(self) -> float:
         """The log density, up to a constant, of any prior that `updated` takes into account."""
         return 0.0
 
-    def numbers_per_frame(self, states: int) -> int:
-        """Roughly how many numbers a frame takes to work on, which sets the size of a chunk."""
-        return 2 * states + 8
+    def guessed(self, frames: Floats, occupancy: Floats, rng: np.random.Generator) -> Self:
+        """A first guess from roughly labelled frames, with no gaps. It should leave no frame impossible."""
+        return self.updated(self.statistics(frames, occupancy))
+
+    def points(self, frames: Floats) -> Floats:
+        """Frames, with no gaps, as points between which distances mean something. k-means labels these."""
+        offsets = frames - frames[0]
+        deviations = offsets.std(axis=0)
+        return np.asarray(offsets / np.where(deviations > 0, deviations, np.inf))
+
+    def softened(self) -> Self:
+        """Nearly the same, but so that frames which it was not trained on are possible."""
+        return self
+
+    def coordinates(self) -> Floats | None:
+        """The parameters as a vector without units, in which EM can jump ahead. None if there is no such vector."""
+        return None
+
+    def at(self, coordinates: Floats) -> Self:
+        """The inverse of `coordinates`. Every vector must give valid parameters."""
+        return self
+
+    def collapse_bonus(self, statistics: Floats) -> float:
+        """The log-likelihood that is only due to a density's collapse on to a point. Fits are compared without it."""
+        return 0.0
 
     # The engine's side of the methods above.
 
-    def look_up(self, frames: Array) -> Evidence | None:
-        """Evidence with no scoring, from a family that `is_table`. None sends the frames to `checked_scores`.
-
-        The table's last row is for missing frames, and the statistics are the other rows' occupancies, transposed.
-        """
-        return None
-
-    def checked_scores(self, frames: Array, states: int) -> Floats:
+    def log_scores(self, frames: Array, states: int) -> Floats:
         floats, present = real_frames(frames)
         if present is None:
             return self.scores(floats)
-        scores = np.zeros((len(floats), states))
         try:
-            scores[present] = self.scores(floats[present])
+            own = self.scores(floats[present])
         except FrameError as error:
             raise FrameError(int(np.flatnonzero(present)[error.frame]), error.problem) from None
+        scores = np.zeros((len(floats), *own.shape[1:]))
+        scores[present] = own
         return scores
 
-    def observed_statistics(self, frames: Array, occupancy: Floats) -> Floats:
+    def gather(self, frames: Array, occupancy: Floats) -> Floats:
         floats, present = real_frames(frames)
         if present is None:
             return self.statistics(floats, occupancy)

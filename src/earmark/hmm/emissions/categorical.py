@@ -1,19 +1,22 @@
 """States that each emit one of a fixed set of symbols."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from earmark.arrays import Array, Floats, Ints
-from earmark.hmm.emissions.base import Emission
-from earmark.hmm.evidence import Evidence, FrameError
-from earmark.hmm.kernels import clusters, sampling, tables
+from earmark.hmm.emissions.rows import ProbabilityRows
+from earmark.hmm.engine import Evidence, FrameError
+from earmark.hmm.kernels import sampling, tables
 from earmark.hmm.kernels.evidence import all_within
-from earmark.hmm.probabilities import cumulative, free_in_rows, log_dirichlet, reestimated
+from earmark.hmm.probabilities import cumulative
+from earmark.kmeans import sums_by_label
 
 _INT64 = np.dtype(np.int64)
+_RANDOM_SHARE = 0.3  # of a first guess: labels that follow from the symbols would rule the other symbols out
+_DIMENSIONS = 16
 
 
 def checked_symbols(frames: Array, count: int) -> Ints:
@@ -27,27 +30,11 @@ def checked_symbols(frames: Array, count: int) -> Ints:
 
 
 @dataclass(frozen=True, eq=False)
-class ProbabilityRows(Emission):
-    """A family whose parameters are one row of probabilities for each state, estimated from counts."""
-
-    probabilities: Floats
-    pseudo_counts: Floats | float = 0.0
-
-    def updated(self, statistics: Floats) -> Self:
-        return replace(self, probabilities=reestimated(self.probabilities, statistics + self.pseudo_counts))
-
-    def n_parameters(self) -> int:
-        return free_in_rows(self.probabilities)
-
-    def log_prior(self) -> float:
-        return log_dirichlet(self.probabilities, self.pseudo_counts)
-
-
-@dataclass(frozen=True, eq=False)
 class Categorical(ProbabilityRows):
     """`probabilities[i, k]` is the probability that state `i` emits symbol `k`."""
 
     is_table = True
+    width = 1
 
     def look_up(self, frames: Array) -> Evidence | None:
         logs, likelihoods, count = self._table
@@ -61,7 +48,7 @@ class Categorical(ProbabilityRows):
                 return None  # the general route will say where
         return Evidence(logs, likelihoods, symbols)
 
-    def checked_scores(self, frames: Array, states: int) -> Floats:
+    def log_scores(self, frames: Array, states: int) -> Floats:
         return self.scores(frames)
 
     def scores(self, frames: Array) -> Floats:
@@ -69,10 +56,18 @@ class Categorical(ProbabilityRows):
         return logs[checked_symbols(frames, count)]
 
     def statistics(self, frames: Floats, occupancy: Floats) -> Floats:
-        states, count = self.probabilities.shape
-        counts = np.zeros((count + 1, states))
-        clusters.add_up(occupancy, checked_symbols(frames, count), counts)
-        return counts[:-1].T
+        count = self.probabilities.shape[1]
+        return sums_by_label(occupancy, checked_symbols(frames, count), count + 1)[:-1].T
+
+    def guessed(self, frames: Floats, occupancy: Floats, rng: np.random.Generator) -> Self:
+        return self._near(self.statistics(frames, occupancy), _RANDOM_SHARE, rng)
+
+    def points(self, frames: Floats) -> Floats:
+        """A corner of a simplex for each symbol or, if they are many, of a cube."""
+        symbols, numbers = np.unique(frames[:, 0], return_inverse=True)
+        if len(symbols) <= _DIMENSIONS:
+            return np.eye(len(symbols))[numbers]
+        return np.asarray(np.random.default_rng(0).integers(2, size=(len(symbols), _DIMENSIONS))[numbers], np.float64)
 
     def sample(self, states: Ints, rng: np.random.Generator) -> Array:
         symbols = np.empty(len(states), np.int64)

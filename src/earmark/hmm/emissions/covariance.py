@@ -1,15 +1,17 @@
 """How Gaussian covariances are shared, regularised and kept from collapsing."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from earmark.arrays import Array, Floats
+from earmark.checks import place
 from earmark.hmm.kernels.tables import NEGLIGIBLE_COUNT
-from earmark.hmm.probabilities import place
 
 _ENOUGH_FRAMES = 2000
+_NARROW = 1e-2  # of the data's spread: what a collapsed variance is given credit for
 _WORST_CONDITION = 1e13  # past this, Cholesky's factorisation starts to fail
 
 
@@ -53,15 +55,20 @@ def lower_inverse(roots: Floats) -> Floats:
 class CovarianceRule:
     """Covariances are (states, mixtures, features), or with one more axis if full.
 
-    `tie` names the axis along which they are equal. No variance in any direction goes below `floor`, which has
-    one number for each feature. The prior is a scatter of `prior_scatter` seen in `prior_frames` frames, for
-    each component; tied components add theirs up.
+    `tie` names the axis along which they are equal. No variance in any direction goes below `least` times the
+    data's `spread`, which has one number for each feature. The prior is a scatter of `prior_scatter` seen in
+    `prior_frames` frames, for each component; tied components add theirs up.
     """
 
     tie: Literal["states", "mixtures", "features"] | None = None
-    floor: Floats | float = 1e-300
+    least: float = 1e-300
+    spread: Floats | float = 1.0
     prior_scatter: Floats | float = 0.0
     prior_frames: Floats | float = 0.0
+
+    @cached_property
+    def floor(self) -> Floats | float:
+        return self.least * self.spread
 
     @property
     def _axis(self) -> tuple[int, ...]:
@@ -69,8 +76,12 @@ class CovarianceRule:
 
     def estimate(self, old: Floats, scatter: Floats, counts: Array) -> Floats:
         """The most probable covariances that respect the tie and the floor. With no data, `old` stays."""
-        frames = np.broadcast_to(counts.reshape(*counts.shape, *[1] * (old.ndim - 2)) + self.prior_frames, old.shape)
-        scatter, frames = (part.sum(self._axis, keepdims=True) for part in (scatter + self.prior_scatter, frames))
+        frames = counts.reshape(*counts.shape, *[1] * (old.ndim - 2)) + self.prior_frames
+        scatter = scatter + self.prior_scatter
+        if self.tie:
+            scatter, frames = (
+                np.broadcast_to(part, old.shape).sum(self._axis, keepdims=True) for part in (scatter, frames)
+            )
         return self.floored(np.divide(scatter, frames, out=old.copy(), where=frames > NEGLIGIBLE_COUNT))
 
     def floored(self, covariances: Floats) -> Floats:
@@ -83,6 +94,15 @@ class CovarianceRule:
         lacking = np.maximum(np.maximum(1, values[..., -1:] / _WORST_CONDITION) - values, 0)
         raised: Floats = covariances + (vectors * lacking[..., None, :]) @ vectors.mT * units
         return (raised + raised.mT) / 2
+
+    def collapse_bonus(self, covariances: Floats, counts: Floats) -> float:
+        """What the frames of the components gain from variances at the floor, over merely narrow ones."""
+        sizes: Array
+        if covariances.ndim == 3:
+            sizes = covariances / self.floored(np.zeros_like(covariances))
+        else:
+            sizes = np.linalg.eigvalsh(covariances / np.sqrt(np.multiply.outer(self.floor, self.floor)))
+        return float(((sizes < 2).sum(axis=-1) * counts).sum() * max(np.log(_NARROW / self.least), 0) / 2)
 
     def log_prior(self, covariances: Floats, extra_scatter: Floats) -> float:
         scatter = extra_scatter + self.prior_scatter

@@ -8,15 +8,16 @@ from typing import Self
 
 import numpy as np
 
-from earmark.arrays import Array, Bools, Floats, Ints
+from earmark.arrays import Array, Bools, Floats, Ints, logarithm, normalised
 from earmark.hmm.emissions import covariance
 from earmark.hmm.emissions.base import Emission
 from earmark.hmm.emissions.covariance import CovarianceRule
-from earmark.hmm.kernels import gaussian, sampling, scratch
-from earmark.hmm.kernels.lanes import WIDTH
-from earmark.hmm.kernels.scratch import aligned_zeros
+from earmark.hmm.kernels import gaussian, sampling
 from earmark.hmm.kernels.tables import NEGLIGIBLE_COUNT
-from earmark.hmm.probabilities import cumulative, free_in_rows, log_dirichlet, logarithm, reestimated
+from earmark.hmm.probabilities import cumulative, free_in_rows, log_dirichlet, reestimated
+from earmark.kmeans import in_order, kmeans, nearest
+from earmark.simd.lanes import WIDTH
+from earmark.simd.scratch import aligned_zeros, tiles
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +41,10 @@ class GaussianMixture(Emission):
     @property
     def is_full(self) -> bool:
         return self.covariances.ndim > self.means.ndim
+
+    @property
+    def width(self) -> int:
+        return int(self.means.shape[-1])
 
     def scores(self, frames: Floats) -> Floats:
         scores = np.empty((len(frames), len(self.means)))
@@ -68,17 +73,62 @@ class GaussianMixture(Emission):
     def updated(self, statistics: Floats) -> Self:
         count, first, second = self._unpacked(statistics)
         weights, step, covariances = self.weights, np.zeros_like(self.means), self.covariances
-        pull, to_prior = np.asarray(self.mean_prior_frames), self.mean_prior - self.means
-        if "w" in self.learn:
+        if "w" in self.learn and weights.shape[1] > 1:
             weights = reestimated(weights, count[..., 0] + self.weight_pseudo_counts)
+        frames = count
+        if self._has_prior:  # that on a mean is more frames there
+            pull, to_prior = self.mean_prior_frames, self.mean_prior - self.means
+            frames, first, second = (
+                count + pull,
+                first + pull * to_prior,
+                second + self._outer(pull * to_prior, to_prior),
+            )
         if "m" in self.learn:
-            np.divide(first + pull * to_prior, count + pull, out=step, where=count + pull > NEGLIGIBLE_COUNT)
+            np.divide(first, frames, out=step, where=frames > NEGLIGIBLE_COUNT)
         if "c" in self.learn:
-            outer = self._outer
-            scatter = second - outer(first, step) - outer(step, first) + outer(count * step, step)
-            scatter += outer(pull * (to_prior - step), to_prior - step)
-            covariances = self.rule.estimate(covariances, scatter, count[..., 0])
+            covariances = self.rule.estimate(covariances, second - self._outer(first, step), count[..., 0])
         return replace(self, weights=weights, means=self.means + step, covariances=covariances)
+
+    def guessed(self, frames: Floats, occupancy: Floats, rng: np.random.Generator) -> Self:
+        """Each component has its own frames' mean and scatter, and one frame's worth of the data's spread."""
+        (states, mixtures), centred = self.weights.shape, frames - frames[0]
+        shares = np.repeat(occupancy, mixtures, axis=1)
+        if mixtures > 1:
+            points, labels = self.points(frames), occupancy.argmax(axis=1)
+            for state in np.unique(labels):
+                parts = nearest(points, kmeans(in_order(points[labels == state]), mixtures, rng))
+                shares[:, state * mixtures :][:, :mixtures] *= parts[:, None] == np.arange(mixtures)
+        sizes = shares.sum(axis=0)[:, None]
+        means = centred[rng.integers(len(frames), size=len(sizes))]  # for a component that has no frames
+        np.divide(shares.T @ centred, sizes, out=means, where=sizes > NEGLIGIBLE_COUNT)
+        offsets = ((centred - mean, own) for mean, own in zip(means, shares.T, strict=True))
+        scatter = np.array([(each.T * own) @ each if self.is_full else own @ each**2 for each, own in offsets])
+        scatter += np.diag(self._scales**2) if self.is_full else self._scales**2
+        sizes = sizes.reshape(states, mixtures) + 1
+        covariances = self.rule.estimate(self.covariances, scatter.reshape(self.covariances.shape), sizes)
+        means = means.reshape(self.means.shape) + frames[0]
+        return replace(self, weights=normalised(sizes), means=means, covariances=covariances)
+
+    def coordinates(self) -> Floats:
+        scales = self._scales
+        shapes = self._roots / scales[:, None] if self.is_full else np.log(self._roots / scales)
+        return np.concatenate([np.sqrt(self.weights).ravel(), (self.means / scales).ravel(), shapes.ravel()])
+
+    def at(self, coordinates: Floats) -> Self:
+        scales, first = self._scales, self.weights.size
+        weights, means, covariances = self.weights, self.means, self.covariances
+        if "w" in self.learn:
+            weights = normalised(coordinates[:first].reshape(weights.shape) ** 2)
+        if "m" in self.learn:
+            means = coordinates[first : first + means.size].reshape(means.shape) * scales
+        if "c" in self.learn:
+            shapes = coordinates[first + means.size :].reshape(covariances.shape)
+            roots = shapes * scales[:, None] if self.is_full else np.exp(shapes.clip(-99, 99)) * scales
+            covariances = self.rule.floored(roots @ roots.mT if self.is_full else roots**2)
+        return replace(self, weights=weights, means=means, covariances=covariances)
+
+    def collapse_bonus(self, statistics: Floats) -> float:
+        return self.rule.collapse_bonus(self.covariances, statistics[..., 0])
 
     def sample(self, states: Ints, rng: np.random.Generator) -> Array:
         mixtures, features = self.means.shape[1:]
@@ -95,12 +145,23 @@ class GaussianMixture(Emission):
         return sum(size for letter, size in sizes.items() if letter in self.learn)
 
     def log_prior(self) -> float:
+        if not self._has_prior:
+            return 0.0
         offset = self.means - self.mean_prior
         scatter = self._outer(self.mean_prior_frames * offset, offset)
         return log_dirichlet(self.weights, self.weight_pseudo_counts) + self.rule.log_prior(self.covariances, scatter)
 
     def numbers_per_frame(self, states: int) -> int:
         return 2 * self.weights.size + len(self.means[0, 0])
+
+    @property
+    def _scales(self) -> Floats:
+        return np.sqrt(self.rule.spread + np.zeros(self.width))
+
+    @property
+    def _has_prior(self) -> bool:
+        priors = self.weight_pseudo_counts, self.mean_prior_frames, self.rule.prior_scatter, self.rule.prior_frames
+        return any(not isinstance(prior, float) or prior for prior in priors)
 
     def _outer(self, left: Floats, right: Floats) -> Floats:
         return left[..., :, None] * right[..., None, :] if self.is_full else left * right
@@ -110,7 +171,7 @@ class GaussianMixture(Emission):
         return statistics[..., :1], statistics[..., 1:cut], statistics[..., cut:].reshape(self.covariances.shape)
 
     def _work(self) -> Floats:
-        return scratch.tiles(2 * self.means.shape[-1] + self.weights.shape[1])
+        return tiles(2 * self.means.shape[-1] + self.weights.shape[1])
 
     @cached_property
     def _roots(self) -> Floats:

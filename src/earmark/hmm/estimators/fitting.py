@@ -1,141 +1,176 @@
-"""`fit`: which parameters start from a guess, restarts, and keeping the best."""
+"""`fit`, and the settings that steer it."""
 
 import copy
-import logging
-import zlib
-from abc import abstractmethod
-from collections.abc import Callable, Collection
-from functools import cache, partial
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from operator import itemgetter
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from earmark.arrays import Array, normalised
 from earmark.cluster import spread_map
-from earmark.hmm import starting
-from earmark.hmm.emissions import Emission
-from earmark.hmm.estimators.parameters import Parameters
-from earmark.hmm.estimators.settings import Seed, generator
-from earmark.hmm.expectation import expect_all_paths, expect_best_path
-from earmark.hmm.frames import Streamed
-from earmark.hmm.inputs import as_sequences, with_guidance
-from earmark.hmm.model import Model
-from earmark.hmm.probabilities import checked_rows
-from earmark.hmm.sequences import Sequences
-from earmark.hmm.starting import Sample
-from earmark.hmm.training import ConvergenceMonitor, Workload, train
+from earmark.hmm import engine
+from earmark.hmm.engine import FrameError, Sequences
+from earmark.hmm.estimators.guessing import Guessing
+from earmark.hmm.estimators.inputs import as_sequences, with_guidance
+from earmark.hmm.training.em import Step, train
+from earmark.hmm.training.model import Model
+from earmark.hmm.training.search import sample_size, search
+from earmark.hmm.training.starts import Starts
+from earmark.hmm.training.stopping import MOST_ITERATIONS, ConvergenceMonitor, ConvergenceWarning, restarted
+from earmark.hmm.training.workload import Workload
 
-_log = logging.getLogger("earmark.hmm")
-_EXPECTATIONS = {"baum-welch": expect_all_paths, "viterbi": expect_best_path}
-
-
-def _fingerprint(value: Any) -> int:
-    return id(value) if isinstance(value, Emission) else zlib.crc32(np.asarray(value, np.float64).tobytes())
+_MONITORED = "tol", "n_iter", "verbose"
+_USUAL_TOLERANCE = 1e-2  # hmmlearn's
+_FEWEST_FOR_A_SEARCH = 50  # iterations: whoever asks for fewer wants a quick fit
+_UNSEEN_STARTS = 0.004  # of one sequence, shared among the states. It costs that many nats
 
 
-class Fitting(Parameters):
-    init_params: str | None
-    random_state: Seed
-    n_iter: int
-    tol: float
+class Fitting(Guessing):
+    startprob_prior: ArrayLike | None
+    n_iter: int | None
+    tol: float | None
     verbose: bool
     monitor_: ConvergenceMonitor
-    # What the last `fit` left in each attribute, and how many parameters it was free to adjust.
-    _fitted: tuple[dict[str, int], int] = {}, 0
-    _begun_by_hand: Collection[str] = ()  # a second fit must not throw these away either
+    _learned_format_: Mapping[str, Array] = {}
 
-    @abstractmethod
-    def _guess(self, sample: Sample, rng: np.random.Generator, thorough: bool) -> dict[str, Any]:
-        """Starting values for all of the family's attributes."""
-
-    def _measure(self, sequences: Sequences, sample: Callable[[], Sample]) -> None:
-        """Note whatever the family needs to know about the data."""
-
-    def _remember(self, arguments: dict[str, Any]) -> None:
-        super()._remember(arguments)
+    def __post_init__(self) -> None:
         self.monitor_ = ConvergenceMonitor(self.tol, self.n_iter, self.verbose)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """The estimator and its monitor agree on the settings that they share, whichever was set last."""
+        if "monitor_" not in vars(self):  # it is being constructed
+            return object.__setattr__(self, name, value)
+        if name == "monitor_":
+            vars(self).update({shared: getattr(_checked_monitor(value), shared) for shared in _MONITORED})
+        elif name in _MONITORED:
+            setattr(self.monitor_, name, value)
+        return super().__setattr__(name, value)
+
+    def __sklearn_clone__(self) -> Self:
+        vars(clone := super().__sklearn_clone__())["monitor_"] = restarted(self.monitor_)
+        return clone
 
     def fit(
         self, X: Any, lengths: ArrayLike | None = None, *, weights: ArrayLike | None = None, states: Any = None
     ) -> Self:
-        """Estimate the parameters named in `params`. If this fails, the model stays as it was.
+        """Estimate the parameters that `params` names. If this fails, the model stays as it was.
 
-        `weights` says how many times each sequence counts. `states` gives each frame's state, or -1 if unknown.
+        Parameters
+        ----------
+        X
+            An array or data frame of (frames, features), or a list or a source of sequences. NaN is a missing value.
+        lengths
+            Of the sequences, if one array holds several.
+        weights
+            Shape (sequences,). How many times each sequence counts.
+        states
+            Each frame's state, or -1 where it is unknown.
+
+        Returns
+        -------
+        self
+
+        Raises
+        ------
+        ValueError
+            If a setting, a parameter or a frame is wrong. The message names the place.
+
+        Warns
+        -----
+        ConvergenceWarning
+            If the iterations run out.
         """
-        self._choice("implementation", "log", "scaling")
         draft = copy.copy(self)
-        for name in self._to_guess():
-            vars(draft).pop(name, None)
-        draft._begun_by_hand = list(draft._fingerprints()) if self.init_params is None else ()
-        sequences = as_sequences(X, lengths, draft._columns())
-        sequences = with_guidance(sequences, self._whole_number("n_components", 1), weights, states)
-        starts = draft._starts(sequences)
-        workload = Workload(sequences, starts[0].chunk_frames, _EXPECTATIONS[self._choice("training", *_EXPECTATIONS)])
-        new_monitor = partial(type(self.monitor_), self.tol, self._whole_number("n_iter", 0), self.verbose)
-
-        def run(start: Model) -> tuple[float, Model, ConvergenceMonitor]:
-            model = train(start, workload, monitor := new_monitor())
-            return workload.expect(model).log_likelihood + model.log_prior() if len(starts) > 1 else 0, model, monitor
-
-        # Restarts that share a stream, or shards on a cluster, take turns; each then has every core.
-        mapper = map if workload.is_remote or isinstance(sequences.frames, Streamed) else spread_map
-        _, model, draft.monitor_ = max(mapper(run, starts), key=itemgetter(0))
+        vars(draft).update({shared: getattr(self.monitor_, shared) for shared in _MONITORED})
+        draft._check_settings()
+        missing = draft._forget_guessable()
+        sequences = with_guidance(draft._read_afresh(X, lengths), self.n_components, weights, states)
+        template, starts_on = draft._starts(sequences, missing)
+        workload = Workload(sequences, template, self.training == "viterbi")
+        try:
+            firsts = draft._first_guesses(starts_on, template, workload) if missing else [template]
+        except FrameError:  # in the sample, where its place means nothing to the user
+            engine.log_likelihoods(template.chain, sequences, scorer=template.emission)
+            raise
+        model, monitor = draft._best_run(firsts, workload)
+        if "startprob_" in missing and "s" in self.params and self.startprob_prior is None:
+            model = _with_unseen_starts(model, template, len(sequences))
         draft._adopt(model)
-        draft._fitted = draft._fingerprints(), starts[0].n_parameters()
-        vars(self).update(vars(draft), _built=None)
+        draft._fitted_ = draft._fingerprints(), template.n_parameters()
+        _warn_if_unfinished(monitor)
+        vars(self.monitor_).update(vars(monitor))
+        self.__dict__ = vars(draft)
         return self
 
-    def _fingerprints(self) -> dict[str, int]:
-        return {name: _fingerprint(vars(self)[name]) for name in self._LETTERS.values() if name in vars(self)}
+    def _check_settings(self) -> None:
+        self._whole_number("n_components", 1)
+        self._choice("implementation", "log", "scaling")
+        self._choice("training", "baum-welch", "viterbi")
+        for name, least in ("n_iter", 0), ("n_init", 1):
+            if getattr(self, name) is not None:
+                self._whole_number(name, least)
+        for name, letters in ("params", self.params), ("init_params", self.init_params or ""):
+            if unknown := set(letters) - self._LETTERS.keys():
+                known = ", ".join(f"{letter!r} for {each.lstrip('_')}" for letter, each in self._LETTERS.items())
+                raise ValueError(f"{name} has the letter {min(unknown)!r}, and may have only {known}.")
 
-    def _to_guess(self) -> list[str]:
-        """The attributes that `fit` starts afresh."""
-        by_hand = [name for name, mark in self._fingerprints().items() if mark != self._fitted[0].get(name)]
-        if self.init_params is None:
-            if by_hand:
-                _log.warning(
-                    "fit starts from the %s that you set. Name a parameter in init_params and it will be overwritten "
-                    "instead; init_params='' keeps them all, without this message.",
-                    ", ".join(name.lstrip("_") for name in by_hand),
-                )
-            return [name for name in self._LETTERS.values() if name not in (*by_hand, *self._begun_by_hand)]
-        named = [name for letter, name in self._LETTERS.items() if letter in self.init_params]
-        for name in named:
-            if name in by_hand:
-                _log.warning("The %s that you set will be overwritten, because init_params names it.", name.lstrip("_"))
-        return named
+    def _read_afresh(self, X: Any, lengths: ArrayLike | None) -> Sequences:
+        """Learn the columns' names and the symbols, unless the user has set them or the emissions stay as they are."""
+        for name, value in self._learned_format_.items():
+            if not self._is_anchored() and vars(self).get(name) is value:
+                delattr(self, name)
+        reader = self._reader()
+        reader.is_learning = True
+        sequences = as_sequences(X, lengths, reader)
+        if reader.settle():
+            sequences = as_sequences(X, lengths, reader)
+        found = {"feature_names_in_": reader.names, "symbols_": list(reader.symbols or ())}
+        learned = {name: np.fromiter(own, object) for name, own in found.items() if own and name not in vars(self)}
+        vars(self).update(learned, _learned_format_={**self._learned_format_, **learned})
+        return sequences
 
-    def _starts(self, sequences: Sequences) -> list[Model]:
-        """One model for each restart, with every attribute that is not set filled by a guess."""
-        states, missing = self.n_components, [name for name in self._LETTERS.values() if name not in vars(self)]
+    def _first_guesses(self, starts_on: Callable[[int], Starts], template: Model, workload: Workload) -> list[Model]:
+        is_begun = self._is_anchored() or bool(self._fingerprints())  # then the user has said where to start
+        is_hurried = self.n_iter is not None and self.n_iter < _FEWEST_FOR_A_SEARCH
+        if self.n_init is None and not (is_hurried or is_begun):
+            return [search(starts_on, template, workload)]
+        starts = starts_on(sample_size(workload.frames, template))
+        return [starts.fresh(number) for number in range(self.n_init or 1)]
 
-        @cache
-        def allowed() -> Any:
-            if "transmat_" not in missing:
-                return checked_rows("transmat_", self.transmat_, (states, states)) > 0
-            return np.ones((states, states), np.bool_) if (moves := self._allowed_moves()) is None else moves
+    def _best_run(self, firsts: list[Model], workload: Workload) -> tuple[Model, ConvergenceMonitor]:
+        blank = self.monitor_
 
-        @cache
-        def sample() -> Sample:
-            return Sample.of(sequences, states if starting.is_left_to_right(allowed()) else 0)
+        def run(first: Model) -> tuple[float, Model, ConvergenceMonitor]:
+            model = train(first, workload, monitor := restarted(blank))
+            return Step.of(model, workload).merit if len(firsts) > 1 else 0, model, monitor
 
-        def start(thorough: bool, rng: np.random.Generator) -> Model:
-            guesses = {"startprob_": starting.first_start(allowed())}
-            guesses["transmat_"] = starting.first_transitions(allowed(), sequences, rng)
-            if set(missing) - guesses.keys():
-                guesses |= self._guess(sample().ordered, rng, thorough)
-            vars(guessed := copy.copy(self)).update({name: guesses[name] for name in missing})
-            return guessed._model()[0]
+        runs = map(run, firsts) if workload.takes_turns or len(firsts) == 1 else spread_map(run, firsts)
+        return max(runs, key=itemgetter(0))[1:]
 
-        self._measure(sequences, sample)
-        restarts = self._whole_number("n_init", 1)
-        if not missing:
-            return [self._model()[0]]
-        rng = generator(self.random_state)
-        return [start(number == 0, rng) for number in range(restarts)]
 
-    def n_parameters(self) -> int:
-        """How many free parameters `params` names. Zeros that training started from do not count."""
-        model = self._model()[0]
-        return self._fitted[1] if self._fitted[0] == self._fingerprints() else model.n_parameters()
+def _checked_monitor(monitor: Any) -> Any:
+    if not all(hasattr(monitor, name) for name in (*_MONITORED, "report", "history")):
+        raise TypeError(f"monitor_ must be a ConvergenceMonitor, not {monitor!r}.")
+    if getattr(type(monitor), "converged", None) is not ConvergenceMonitor.converged:  # its own rule needs numbers
+        monitor.tol = _USUAL_TOLERANCE if monitor.tol is None else monitor.tol
+        monitor.n_iter = MOST_ITERATIONS if monitor.n_iter is None else monitor.n_iter
+    return monitor
+
+
+def _with_unseen_starts(model: Model, template: Model, sequences: int) -> Model:
+    """The most likely start of one sequence is a single state, which would rule out new data that begins in another."""
+    allowed = template.transitions.start > 0
+    least = allowed * (_UNSEEN_STARTS / sequences / max(allowed.sum() - 1, 1))
+    start = normalised(np.maximum(model.transitions.start, least))
+    return replace(model, transitions=replace(model.transitions, start=start))
+
+
+def _warn_if_unfinished(monitor: ConvergenceMonitor) -> None:
+    wants_to_converge = monitor.iter and (monitor.tol is None or monitor.tol > 0)
+    if monitor.warns and wants_to_converge and not monitor.converged:
+        cure = "Try fewer states." if monitor.n_iter is None else "Leave n_iter out, and it runs until it converges."
+        warnings.warn(f"fit has not converged in {monitor.iter} iterations. {cure}", ConvergenceWarning, stacklevel=3)

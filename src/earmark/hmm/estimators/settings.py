@@ -1,8 +1,10 @@
 """Constructor arguments: scikit-learn's protocol for them, without importing scikit-learn."""
 
+import copy
 import inspect
 from collections.abc import Sequence
-from typing import Any, Literal, Self, TypeAlias, TypedDict
+from dataclasses import dataclass, fields
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,18 +13,40 @@ from earmark.arrays import Floats
 
 Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
 
-
-class Extras(TypedDict, total=False):
-    """The keyword arguments that every estimator has beyond hmmlearn's."""
-
-    topology: Literal["full", "left-to-right"] | ArrayLike
-    skips: int
-    end_states: int | Sequence[int] | None
-    n_init: int
-    training: Literal["baum-welch", "viterbi"]
-
-
-_EXTRAS: Extras = {"topology": "full", "skips": 0, "end_states": None, "n_init": 1, "training": "baum-welch"}
+SHARED_ARGUMENTS = """
+    n_components
+        The number of states.
+    startprob_prior, transmat_prior
+        Dirichlet priors, as one number or an array, where 1 is none. With None for the start, a guessed `startprob_`
+        keeps a trace of every state, so that new data may begin in any.
+    algorithm
+        What `decode` and `predict` use: "viterbi" or "map".
+    random_state
+        A seed or a generator, for first guesses and samples.
+    n_iter
+        The most iterations of plain EM. With None, EM is accelerated, and runs until it converges.
+    tol
+        Stop when an iteration gains less log-likelihood than this. With None, stop only at a peak.
+    verbose
+        Whether to print each iteration's log-likelihood.
+    params
+        A letter for each parameter that `fit` updates: "s" for `startprob_`, "t" for `transmat_`, and so on.
+    init_params
+        The letters of those that `fit` guesses afresh. With None, those that you have not set.
+    implementation
+        "log" or "scaling", as in hmmlearn. It changes nothing.
+    topology
+        "full", "left-to-right", or a mask of (states, states) for the moves that are allowed.
+    skips
+        How many states a left-to-right move may jump over.
+    end_states
+        The states in which a sequence may stop. With None, any.
+    n_init
+        How many first guesses to train to the end. With None, `fit` searches among many, unless you have set a
+        parameter or `n_iter` is under 50.
+    training
+        "baum-welch", or "viterbi", which counts along the best path only.
+"""
 
 
 def generator(seed: Seed) -> np.random.Generator:
@@ -30,36 +54,54 @@ def generator(seed: Seed) -> np.random.Generator:
     return np.random.default_rng(np.random.get_bit_generator() if seed is None else seed)  # type: ignore[attr-defined, unused-ignore]
 
 
-def _defaults(estimator: type) -> dict[str, Any]:
-    arguments = inspect.signature(estimator).parameters.values()
-    return {each.name: each.default for each in arguments if each.kind != each.VAR_KEYWORD} | dict(_EXTRAS)
-
-
+@dataclass(eq=False, repr=False, kw_only=True)
 class Settings:
-    """Keeps each constructor argument, untouched, in the attribute of the same name."""
+    """Keeps each constructor argument, untouched, in the attribute of the same name. These are beyond hmmlearn's."""
 
-    def _remember(self, arguments: dict[str, Any]) -> None:
-        given = {name: value for name, value in arguments.items() if name not in ("self", "extras", "__class__")}
-        if unknown := arguments["extras"].keys() - _EXTRAS.keys():
-            raise TypeError(f"{type(self).__name__} has no argument {min(unknown)!r}.")
-        vars(self).update(dict(_EXTRAS) | given | arguments["extras"])
+    topology: Literal["full", "left-to-right"] | ArrayLike = "full"
+    skips: int = 0
+    end_states: int | Sequence[int] | None = None
+    n_init: int | None = None
+    training: Literal["baum-welch", "viterbi"] = "baum-welch"
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if cls.__doc__:
+            cls.__doc__ = cls.__doc__.replace("{shared}", SHARED_ARGUMENTS.strip())
+
+    def _defaults(self) -> dict[str, Any]:
+        """A subclass's own arguments and, if it passes others on, all that it inherits."""
+        arguments = list(inspect.signature(type(self).__init__).parameters.values())[1:]
+        named = {
+            each.name: each.default for each in arguments if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
+        }
+        inherited = {each.name: each.default for each in fields(self) if each.init and len(named) < len(arguments)}
+        return inherited | named
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {name: vars(self)[name] for name in _defaults(type(self)) if name in vars(self)}
+        """The constructor's arguments, by name."""
+        return {name: vars(self)[name] for name in self._defaults() if name in vars(self)}
 
     def set_params(self, **params: Any) -> Self:
-        if unknown := params.keys() - _defaults(type(self)).keys():
+        """Change some of the constructor's arguments."""
+        if unknown := params.keys() - self._defaults().keys() - {each.name for each in fields(self) if each.init}:
             raise ValueError(f"{type(self).__name__} has no parameter {min(unknown)!r}.")
         for name, value in params.items():
             setattr(self, name, value)
         return self
 
     def __repr__(self) -> str:
-        defaults = _defaults(type(self))
+        defaults = self._defaults()
         changed = [
             f"{name}={value!r}" for name, value in self.get_params().items() if repr(value) != repr(defaults[name])
         ]
         return f"{type(self).__name__}({', '.join(changed)})"
+
+    def __sklearn_clone__(self) -> Self:
+        """The same settings with nothing fitted. No constructor is called, so a subclass's may take anything."""
+        clone = type(self).__new__(type(self))
+        vars(clone).update(copy.deepcopy({name: value for name, value in vars(self).items() if not name.endswith("_")}))
+        return clone
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import InputTags, Tags, TargetTags

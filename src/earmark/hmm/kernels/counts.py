@@ -6,7 +6,7 @@ import numpy as np
 
 from earmark.arrays import Floats
 from earmark.compiler import inline, kernel
-from earmark.hmm.kernels.lanes import WIDTH, first_lanes, load_only, peek, splat, store_only, where
+from earmark.simd.lanes import WIDTH, first_lanes, load_only, peek, splat, store_only, where
 
 _LOG_FACTORIALS = np.array([math.lgamma(count + 1) for count in range(1024)])
 

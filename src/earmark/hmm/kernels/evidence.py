@@ -4,8 +4,9 @@ import math
 
 from earmark.arrays import Floats, Ints
 from earmark.compiler import kernel
-from earmark.hmm.kernels.elementary import exp
-from earmark.hmm.kernels.lanes import (
+from earmark.hmm.kernels.precision import LEAST_LIKELIHOOD
+from earmark.simd.elementary import exp
+from earmark.simd.lanes import (
     WIDTH,
     any_of,
     first_lanes,
@@ -17,7 +18,6 @@ from earmark.hmm.kernels.lanes import (
     store_only,
     where,
 )
-from earmark.hmm.kernels.precision import LEAST_LIKELIHOOD
 
 
 @kernel

@@ -11,8 +11,9 @@ another for each feature, and one for each component of a state.
 
 from earmark.arrays import Floats, Ints
 from earmark.compiler import inline, kernel
-from earmark.hmm.kernels.elementary import exp, log
-from earmark.hmm.kernels.lanes import (
+from earmark.hmm.kernels.precision import LOWEST
+from earmark.simd.elementary import exp, log
+from earmark.simd.lanes import (
     TILE,
     WIDTH,
     Lanes,
@@ -25,8 +26,7 @@ from earmark.hmm.kernels.lanes import (
     splat_tile,
     store,
 )
-from earmark.hmm.kernels.precision import LOWEST
-from earmark.hmm.kernels.scratch import transpose
+from earmark.simd.scratch import transpose
 
 
 @inline

@@ -11,8 +11,10 @@ import math
 
 from earmark.arrays import Floats, Ints
 from earmark.compiler import inline, kernel
-from earmark.hmm.kernels.elementary import exp, log
-from earmark.hmm.kernels.lanes import (
+from earmark.hmm.kernels.occupancy import record
+from earmark.hmm.kernels.precision import BOOST, FLOOR, LOG_BOOST, RECENTRE_BELOW, faint, needs_logs
+from earmark.simd.elementary import exp, log
+from earmark.simd.lanes import (
     WIDTH,
     Lanes,
     any_of,
@@ -29,8 +31,6 @@ from earmark.hmm.kernels.lanes import (
     total,
     where,
 )
-from earmark.hmm.kernels.occupancy import record
-from earmark.hmm.kernels.precision import BOOST, FLOOR, LOG_BOOST, RECENTRE_BELOW, faint, needs_logs
 
 _FORWARD, _BACKWARD, _LOGS = 0, WIDTH * WIDTH, 2 * WIDTH * WIDTH
 _HALF = WIDTH // 2

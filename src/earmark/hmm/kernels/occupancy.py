@@ -2,7 +2,7 @@
 
 from earmark.arrays import Floats, Ints
 from earmark.compiler import inline
-from earmark.hmm.kernels.lanes import Lanes, Mask, load, peek, store, store_only
+from earmark.simd.lanes import Lanes, Mask, load, peek, store, store_only
 
 
 @inline

@@ -10,7 +10,7 @@ Any other frame is computed again in logarithms, so no state is ever lost.
 import math
 
 from earmark.compiler import inline
-from earmark.hmm.kernels.lanes import Lanes, Mask
+from earmark.simd.lanes import Lanes, Mask
 
 FLOOR = 1e-250
 LEAST_LIKELIHOOD = 1e-305  # stands for anything smaller that is not a true zero

@@ -4,52 +4,63 @@ import math
 
 from earmark.arrays import Floats, Ints
 from earmark.compiler import inline, kernel
-from earmark.hmm.kernels.lanes import peek
+from earmark.simd.lanes import peek
 
 
 @inline
-def _pick(cumulative: Floats, row: int, uniform: float) -> int:
-    """The first place in a row whose sum passes `uniform`: a binary search with no branch to mispredict."""
-    size: int = cumulative.shape[1]
-    start = found = row * size
+def _pick(cumulative: Floats, first: int, size: int, uniform: float) -> int:
+    """The first of `size` places whose sum passes `uniform`: a binary search with no branch to mispredict."""
     while size > 1:
         half = size >> 1
-        found += half * (peek(cumulative, found + half - 1) <= uniform)
+        first += half * (peek(cumulative, first + half - 1) <= uniform)
         size -= half
-    return found - start
+    return first
 
 
 @kernel
 def draw(cumulative: Floats, rows: Ints, uniforms: Floats, out: Ints) -> None:
     """One draw from each of the given rows of a table of cumulative probabilities."""
+    size = cumulative.shape[1]
     for t in range(len(rows)):
-        out[t] = _pick(cumulative, rows[t], uniforms[t])
+        out[t] = _pick(cumulative, rows[t] * size, size, uniforms[t]) - rows[t] * size
 
 
 @kernel
-def walk(cumulative: Floats, length: int, uniforms: Floats, out: Ints) -> None:
-    """Markov chains of `length` steps, end to end. The last row of `cumulative` is the start's."""
+def accumulate(firsts: Ints, weights: Floats) -> None:
+    """Turn compressed sparse rows into running sums that end at exactly one, in place."""
+    for row in range(len(firsts) - 1):
+        for at in range(firsts[row] + 1, firsts[row + 1]):
+            weights[at] += weights[at - 1]
+        for at in range(firsts[row], firsts[row + 1]):
+            weights[at] /= weights[firsts[row + 1] - 1]
+
+
+@kernel
+def walk(firsts: Ints, targets: Ints, cumulative: Floats, length: int, uniforms: Floats, out: Ints) -> None:
+    """Markov chains of `length` steps, end to end, on compressed sparse rows. The last row is the start's."""
     for first in range(0, len(out), length):
-        state = len(cumulative) - 1
+        state = len(firsts) - 2
         for t in range(first, first + length):
-            out[t] = state = _pick(cumulative, state, uniforms[t])
+            at = peek(firsts, state)
+            out[t] = state = peek(targets, _pick(cumulative, at, peek(firsts, state + 1) - at, uniforms[t]))
 
 
 @kernel
-def trace_back(beliefs: Floats, log_into: Floats, bounds: Ints, uniforms: Floats, work: Floats, out: Ints) -> None:
+def trace_back(
+    firsts: Ints, sources: Ints, logs: Floats, beliefs: Floats, bounds: Ints, uniforms: Floats, work: Floats, out: Ints
+) -> None:
     """Draw paths from their posterior, last frame first, given the forward pass's log beliefs.
 
-    `log_into[j]` holds the log probabilities of moving to `j`; its last row holds those of stopping.
+    Compressed sparse row `j` has the log probabilities of moving to `j`, and the last row those of stopping.
     """
-    states = beliefs.shape[1]
     for draw_number in range(len(out)):
         for s in range(len(bounds) - 1):
-            state = states
+            state = len(firsts) - 2
             for t in range(bounds[s + 1] - 1, bounds[s] - 1, -1):
-                peak, mass = -math.inf, 0.0
-                for i in range(states):
-                    peak = max(peak, beliefs[t, i] + log_into[state, i])
-                for i in range(states):
-                    mass += math.exp(beliefs[t, i] + log_into[state, i] - peak)
-                    work[0, i] = mass
-                out[draw_number, t] = state = _pick(work, 0, uniforms[draw_number, t] * mass)
+                first, size, peak, mass = firsts[state], firsts[state + 1] - firsts[state], -math.inf, 0.0
+                for at in range(first, first + size):
+                    peak = max(peak, beliefs[t, sources[at]] + logs[at])
+                for at in range(first, first + size):
+                    mass += math.exp(beliefs[t, sources[at]] + logs[at] - peak)
+                    work[at - first] = mass
+                out[draw_number, t] = state = sources[first + _pick(work, 0, size, uniforms[draw_number, t] * mass)]

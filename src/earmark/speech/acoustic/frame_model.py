@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from earmark.arrays import Floats, Ints, Singles
-from earmark.hmm.sequences import bounds_of
+from earmark.arrays import Floats, Ints, Singles, bounds_of
 from earmark.speech.acoustic.model import AcousticModel, Match
 from earmark.speech.features.clip import PADDING, Clip, EncodedClip
 

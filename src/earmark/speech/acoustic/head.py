@@ -7,8 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from earmark.arrays import Floats, Ints, Singles
-from earmark.hmm.sequences import bounds_of
+from earmark.arrays import Floats, Ints, Singles, bounds_of
 from earmark.speech.acoustic.frame_model import FrameModel, cosines, unit, word_span
 from earmark.speech.acoustic.model import Match, Typical, lead_of
 from earmark.speech.alignment.lexicon import OTHER, Lexicon

@@ -8,8 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from earmark.arrays import Floats, Ints, Singles
-from earmark.hmm.sequences import spans
+from earmark.arrays import Floats, Ints, Singles, spans
 from earmark.parallel import ordered_map
 from earmark.speech.alignment.lexicon import Lexicon, with_filler
 from earmark.speech.features.clip import Clip

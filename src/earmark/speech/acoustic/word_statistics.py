@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from earmark.arrays import Array, Ints, Singles
-from earmark.hmm.kmeans import kmeans, nearest
+from earmark.kmeans import kmeans, nearest
 from earmark.speech.acoustic.frame_model import state_sums
 from earmark.speech.acoustic.vectors import prototypes_of
 from earmark.speech.stored import Stored

@@ -7,11 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from earmark.arrays import Array, Floats, Ints, Singles
-from earmark.hmm import trellis
-from earmark.hmm.chain import Chain
-from earmark.hmm.evidence import Evidence
-from earmark.hmm.sequences import bounds_of, spans
+from earmark.arrays import Array, Floats, Ints, Singles, bounds_of, spans
+from earmark.hmm import engine
+from earmark.hmm.engine import Chain
 
 PAUSE, OTHER = 0, 1  # the columns for silence or noise, and for speech that is not one of the words
 _FRAMES_AT_ONCE = 4000  # stay in cache
@@ -40,15 +38,12 @@ def _chain(sizes: tuple[int, ...], moves: Moves) -> Chain:
     is_inside = ~(is_pause[:-2] | is_pause[1:-1] | is_pause[2:])
     skips = np.diag(is_pause[1:-1] + moves.skip * is_inside, 2)
     transitions = np.diag(np.where(is_pause, 1, moves.stay)) + np.eye(count, k=1) + skips
-    return Chain(np.where(places < 2, 1.0, 0.0), transitions / 2, places >= count - 2)
+    return Chain(np.where(places < 2, 1.0, 0.0), transitions / 2, places >= count - 2, normalised=False)
 
 
-def _evidence(scores: Array, columns: Ints, linear: bool) -> Evidence:
+def _chosen(scores: Array, columns: Ints) -> Array:
     """With a row of `columns` for each of several words, the frames come once for each, end to end."""
-    chosen = np.ascontiguousarray(scores.take(columns, axis=1).swapaxes(0, -2), np.float64)
-    evidence = Evidence.blank(chosen.size // columns.shape[-1], columns.shape[-1], linear)
-    evidence.fill(slice(None), chosen.reshape(evidence.logs.shape))
-    return evidence
+    return np.ascontiguousarray(scores.take(columns, axis=1).swapaxes(0, -2), np.float64).reshape(-1, columns.shape[-1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,19 +85,14 @@ class Lexicon:
         for words, columns in self._by_size:
             chain = _chain((columns.shape[1] - 2,), self.moves)
             for some in spans(len(words), max(_FRAMES_AT_ONCE // frames, 1)):
-                count = some.stop - some.start
-                own = np.append(np.arange(count)[:, None] * frames + bounds[:-1], count * frames)
-                trellis.score(
-                    chain, chain.ends, _evidence(scores, columns[some], True), own, out := np.empty(len(own) - 1)
-                )
-                totals[words[some]] = out.reshape(count, -1)
+                lengths = np.tile(np.diff(bounds), count := some.stop - some.start)
+                own = engine.log_likelihoods(chain, _chosen(scores, columns[some]), lengths)
+                totals[words[some]] = own.reshape(count, -1)
         return np.asarray(totals.T + (np.diff(bounds)[:, None] - 1) * np.log(2))
 
     def align(self, scores: Array, words: Sequence[int]) -> Ints:
         """Forced alignment: each frame's place, among `columns(words)`, on the best path through the words."""
-        evidence, path = _evidence(scores, self.columns(words), False), np.empty(len(scores), np.int64)
-        trellis.best_paths(self._chain_of(words), evidence, np.array([0, len(scores)]), np.empty(1), path)
-        return path
+        return engine.viterbi(self._chain_of(words), _chosen(scores, self.columns(words))).path
 
     def states_of(self, scores: Array, word: int) -> Ints:
         """As `align`, for one word: each frame's state in it, from 0, or -1 outside it."""
@@ -111,11 +101,7 @@ class Lexicon:
 
     def posteriors(self, scores: Array, words: Sequence[int]) -> Floats:
         """As `align`, but the probability of each place, as (frames, places)."""
-        shares = np.empty((len(scores), len(columns := self.columns(words))))
-        trellis.smooth(
-            self._chain_of(words), _evidence(scores, columns, True), np.array([0, len(scores)]), np.empty(1), shares
-        )
-        return shares
+        return engine.posteriors(self._chain_of(words), _chosen(scores, self.columns(words))).probabilities
 
     def _chain_of(self, words: Sequence[int]) -> Chain:
         return _chain(tuple(self.states[list(words)].tolist()), self.moves)

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from earmark.arrays import Bools, Ints
-from earmark.hmm.sequences import bounds_of
+from earmark.arrays import Bools, Ints, bounds_of
 from earmark.speech.alignment.lexicon import Lexicon
 from earmark.speech.decoding.grammar import Grammar
 

@@ -6,9 +6,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from earmark.arrays import Singles
+from earmark.arrays import Singles, spans
 from earmark.audio.spectrum import FRAME_SECONDS, Bank
-from earmark.hmm.sequences import spans
 from earmark.parallel import ordered_map
 
 EncoderState: TypeAlias = tuple[Singles, ...]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from earmark.arrays import Ints
-from earmark.hmm.sequences import Sequences
+from earmark.hmm.engine import Sequences
 from earmark.parallel import ordered_map
 from earmark.speech.acoustic.discrete.codebook import Codebook
 from earmark.speech.acoustic.discrete.model import at_least

@@ -4,9 +4,8 @@ import numpy as np
 import scipy.fft
 from scipy.ndimage import uniform_filter1d
 
-from earmark.arrays import Ints, Singles
+from earmark.arrays import Ints, Singles, spans
 from earmark.audio.sound import Sound
-from earmark.hmm.sequences import spans
 from earmark.speech.acoustic.frame_model import unit
 
 _STEP_HZ, _LOWEST_HZ, _HIGHEST_HZ, _SMOOTHING_HZ = 2, 200, 1800, 10

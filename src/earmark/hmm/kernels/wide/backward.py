@@ -4,12 +4,12 @@ import math
 
 from earmark.arrays import Bools, Floats, Ints
 from earmark.compiler import inline, kernel
-from earmark.hmm.kernels.elementary import exp
-from earmark.hmm.kernels.lanes import WIDTH, first_lanes, load, maximum, splat, store
 from earmark.hmm.kernels.occupancy import record
 from earmark.hmm.kernels.precision import FLOOR, LOWEST
 from earmark.hmm.kernels.wide.forward import FRAMES, POSTERIOR, SPARE, forward
 from earmark.hmm.kernels.wide.rows import Arcs, inputs, multiply, rescale, row_at, terms_of, width_of
+from earmark.simd.elementary import exp
+from earmark.simd.lanes import WIDTH, first_lanes, load, maximum, splat, store
 
 _BATCH = 16  # frames whose transitions are counted together, while they are in the nearest cache
 

@@ -7,7 +7,6 @@ import math
 
 from earmark.arrays import Bools, Floats, Ints
 from earmark.compiler import inline, kernel
-from earmark.hmm.kernels.lanes import WIDTH, any_of, first_lanes, load, load_only, maximum, peek, splat, store
 from earmark.hmm.kernels.precision import BOOST, FLOOR, LOG_BOOST, faint, needs_logs
 from earmark.hmm.kernels.wide.rows import (
     Arcs,
@@ -20,6 +19,7 @@ from earmark.hmm.kernels.wide.rows import (
     take_logs,
     width_of,
 )
+from earmark.simd.lanes import WIDTH, any_of, first_lanes, load, load_only, maximum, peek, splat, store
 
 POSTERIOR, SPARE, FRAMES = 0, 1, 2  # row numbers: the last frame's posterior, scratch, and the frames' own
 INEXACT = -1

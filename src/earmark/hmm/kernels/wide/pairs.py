@@ -8,10 +8,10 @@ import math
 
 from earmark.arrays import Bools, Floats, Ints
 from earmark.compiler import inline, kernel
-from earmark.hmm.kernels.lanes import WIDTH, load, peek, splat, store
 from earmark.hmm.kernels.precision import LOG_BOOST
 from earmark.hmm.kernels.wide.forward import INEXACT, forward, weigh
 from earmark.hmm.kernels.wide.rows import Arcs, exponentiate, row_at, terms_of, width_of
+from earmark.simd.lanes import WIDTH, load, peek, splat, store
 
 FEWEST_STATES, LEAST_TRANSITION = 72, 1e-100  # a smaller matrix stays in the nearest cache
 

@@ -14,9 +14,9 @@ from typing import TypeAlias
 
 from earmark.arrays import Floats, Ints
 from earmark.compiler import inline
-from earmark.hmm.kernels.elementary import exp, log
-from earmark.hmm.kernels.lanes import WIDTH, Lanes, highest, load, maximum, peek, splat, store, total
 from earmark.hmm.kernels.precision import LOWEST
+from earmark.simd.elementary import exp, log
+from earmark.simd.lanes import WIDTH, Lanes, highest, load, maximum, peek, splat, store, total
 
 Arcs: TypeAlias = tuple[Ints, Ints, Floats, Floats, int]  # firsts, sources, weights, their logarithms, form
 SPARSE, SHIFTED, DENSE = range(3)

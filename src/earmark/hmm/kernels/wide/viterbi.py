@@ -4,9 +4,9 @@ import math
 
 from earmark.arrays import Floats, Ints
 from earmark.compiler import inline, kernel
-from earmark.hmm.kernels.lanes import WIDTH, any_of, first_lanes, load, load_only, maximum, peek, splat, store
 from earmark.hmm.kernels.precision import RECENTRE_BELOW
 from earmark.hmm.kernels.wide.rows import SHIFTED, Arcs, max_of_sums, recentre, row_at, terms_of, width_of
+from earmark.simd.lanes import WIDTH, any_of, first_lanes, load, load_only, maximum, peek, splat, store
 
 
 @inline

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from earmark.arrays import Array, Floats, Ints, Singles
-from earmark.hmm.kmeans import kmeans, nearest
-from earmark.hmm.probabilities import normalised
+from earmark.arrays import Array, Floats, Ints, Singles, normalised
+from earmark.kmeans import kmeans, nearest
 from earmark.speech.acoustic.discrete.discriminants import class_means, discriminants
 
 DIMENSIONS = 20

@@ -3,7 +3,7 @@
 import numpy as np
 
 from earmark.arrays import Array, Floats, Ints
-from earmark.hmm.kernels.clusters import add_up
+from earmark.kmeans import sums_by_label
 
 _SHRINKAGE = 0.01
 _PRIOR_FRAMES = 20  # with few frames, the scatter within classes is trusted less
@@ -12,9 +12,7 @@ _PRIOR_FRAMES = 20  # with few frames, the scatter within classes is trusted les
 def class_means(points: Array, classes: Ints) -> Floats:
     """A row for each class; zeros for one that has no points."""
     sizes = np.bincount(classes)
-    sums = np.zeros((len(sizes), points.shape[1]))
-    add_up(np.ascontiguousarray(points), classes, sums)
-    return sums / np.maximum(sizes, 1)[:, None]
+    return sums_by_label(points, classes, len(sizes)) / np.maximum(sizes, 1)[:, None]
 
 
 def discriminants(points: Array, classes: Ints, dimensions: int) -> Floats:

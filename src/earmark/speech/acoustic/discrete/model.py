@@ -8,8 +8,8 @@ from typing import Any, Self
 import numpy as np
 
 from earmark.arrays import Array, Floats, Ints, Singles
-from earmark.hmm.probabilities import checked_rows
-from earmark.hmm.sequences import Sequences
+from earmark.checks import checked_rows
+from earmark.hmm.engine import Sequences
 from earmark.speech.acoustic.discrete.codebook import Codebook
 from earmark.speech.acoustic.discrete.encoder import CEPSTRA, IS_SPEECH, POWERS, CepstralEncoder
 from earmark.speech.acoustic.discrete.word import WordModel

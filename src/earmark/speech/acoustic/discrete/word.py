@@ -5,16 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from earmark.arrays import Floats, Ints, Singles
-from earmark.hmm import inference
-from earmark.hmm.chain import Chain
-from earmark.hmm.emissions import Categorical
-from earmark.hmm.expectation import expect_best_path
-from earmark.hmm.model import Model
-from earmark.hmm.probabilities import normalised
-from earmark.hmm.sequences import Sequences
-from earmark.hmm.starting import equal_segments
-from earmark.hmm.training import ConvergenceMonitor, Workload, train
+from earmark.arrays import Floats, Ints, Singles, normalised
+from earmark.hmm import CategoricalHMM
+from earmark.hmm.engine import Sequences
 from earmark.speech.acoustic.discrete.codebook import Codebook
 
 _PRIOR_FRAMES = 2  # each state has seen this many frames of speech at large, so no symbol is impossible
@@ -22,15 +15,19 @@ _TOLERANCE = 1e-3  # nats a frame
 _ALIGNMENTS, _MOST_ITERATIONS = 3, 50
 
 
-def _chain(stay: Floats) -> Chain:
-    """Starts in the first state and stops in the last. The pseudo-count keeps both moves open."""
-    states = np.arange(len(stay))
-    transitions = normalised(np.diag(stay) + np.diag(1 - stay[:-1], 1))
-    return Chain(1.0 * (states == 0), transitions, states == states[-1], "t", transition_pseudo_counts=1.0)
+def _hmm(stay: Floats, emissions: Floats) -> CategoricalHMM:
+    """Starts in the first state and stops in the last. The prior keeps both moves open."""
+    model = CategoricalHMM(len(stay), transmat_prior=2.0, params="te", init_params="", end_states=-1)
+    model.startprob_, model.emissionprob_ = np.eye(len(stay))[0], normalised(emissions)
+    model.transmat_ = normalised(np.diag(stay) + np.diag(1 - stay[:-1], 1))
+    return model
 
 
 def equal_parts(sequences: Sequences, states: int) -> Ints:
-    return equal_segments(sequences.bounds, np.arange(len(sequences.frames)), states)
+    """Each frame's state, if every sequence is cut into equal parts."""
+    lengths = np.diff(sequences.bounds)
+    places = np.arange(len(sequences.frames)) - np.repeat(sequences.bounds[:-1], lengths)
+    return np.asarray(places * states // np.repeat(np.maximum(lengths, states), lengths))
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,21 +44,21 @@ class WordModel:
         prior, counts = _PRIOR_FRAMES * codebook.usage.astype(np.float64), np.zeros((states, len(codebook.usage)))
         np.add.at(counts, (start, takes.frames[:][:, 0]), 1)
         stay = np.full(states, max(1 - states * len(takes) / len(start), 0.1))
-        model, tolerance = Model(_chain(stay), Categorical(normalised(counts + prior), prior)), _TOLERANCE * len(start)
-        aligning = Workload(takes, model.chunk_frames, expect_best_path)
-        model = train(model, aligning, ConvergenceMonitor(tolerance, _ALIGNMENTS))
+        model = _hmm(stay, counts + prior).set_params(emissionprob_prior=1 + prior, tol=_TOLERANCE * len(start))
+        model.monitor_.warns = False
+        model.set_params(training="viterbi", n_iter=_ALIGNMENTS).fit(takes)
         if baum_welch:
-            model = train(model, Workload(takes, model.chunk_frames), ConvergenceMonitor(tolerance, _MOST_ITERATIONS))
-        assert isinstance(model.emission, Categorical)
-        stay = np.diagonal(model.chain.transitions)
-        return WordModel(codebook, stay.astype(np.float32), model.emission.probabilities.astype(np.float32))
+            model.set_params(training="baum-welch", n_iter=_MOST_ITERATIONS).fit(takes)
+        return WordModel(
+            codebook, np.diagonal(model.transmat_).astype(np.float32), model.emissionprob_.astype(np.float32)
+        )
 
     @cached_property
-    def hmm(self) -> Model:
-        return Model(_chain(self.stay.astype(np.float64)), Categorical(normalised(self.emissions.astype(np.float64))))
+    def hmm(self) -> CategoricalHMM:
+        return _hmm(self.stay.astype(np.float64), self.emissions.astype(np.float64))
 
     def scores(self, takes: Sequences) -> Floats:
-        return inference.score(self.hmm, takes)[1]
+        return self.hmm.score_sequences(takes)
 
     def align(self, takes: Sequences) -> Ints:
-        return inference.viterbi(self.hmm, takes)[1]
+        return self.hmm.decode(takes)[1]

@@ -1,0 +1,145 @@
+"""The forward algorithm: likelihoods, and filtering."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from earmark.arrays import Floats, normalised
+from earmark.hmm.engine import trellis
+from earmark.hmm.engine.chain import Chain
+from earmark.hmm.engine.scores import AS_GIVEN, Scorer, Scores, Scoring, checked_sequences, require_possible
+from earmark.hmm.engine.sequences import Chunk
+
+
+def log_likelihoods(
+    chain: Chain, scores: Scores, lengths: ArrayLike | None = None, *, scorer: Scorer = AS_GIVEN
+) -> Floats:
+    """Sum over all the state paths of each sequence.
+
+    Parameters
+    ----------
+    chain
+        The start and transition probabilities.
+    scores
+        Shape (frames, states): the log density of each frame in each state. It may be a list of such arrays.
+    lengths
+        Of the sequences, if one array holds several.
+    scorer
+        If this is given, `scores` is `Sequences` of frames for it to score.
+
+    Returns
+    -------
+    ndarray
+        Shape (sequences,). An impossible sequence has -inf.
+    """
+    sequences, scoring, packed = checked_sequences(chain, scores, lengths), Scoring(chain, scorer), chain.packed
+    totals = np.empty(len(sequences.bounds) - 1)
+
+    def work(chunk: Chunk) -> None:
+        if len(windows := scoring.windows(chunk)) > 1:
+            totals[chunk.sequences] = forward_in_windows(chain, scoring, windows)[0]
+        else:
+            trellis.score(packed, packed.ends, scoring.evidence(chunk), chunk.bounds(), totals[chunk.sequences])
+
+    scoring.for_each_chunk(sequences, work)
+    return totals
+
+
+def forward_in_windows(chain: Chain, scoring: Scoring, windows: list[Chunk]) -> tuple[float, Floats]:
+    """A long sequence's score, and the log prediction that each window starts from, in a window's memory."""
+    ends, total = chain.packed.ends.copy(), 0.0
+    out, predictions = np.concatenate([[0.0], ends[0]]), np.empty((len(windows), ends.shape[1]))
+    for number, (window, evidence) in enumerate(zip(windows, scoring.evidences(windows), strict=True)):
+        predictions[number] = ends[0] = out[1:]
+        ends[1] = chain.packed.ends[1] if window is windows[-1] else 0
+        if total > -np.inf:
+            total += trellis.score(chain.packed, ends, evidence, window.bounds(), out)
+    return total, predictions
+
+
+def filtered(chain: Chain, scores: Scores, lengths: ArrayLike | None = None, *, scorer: Scorer = AS_GIVEN) -> Floats:
+    """Find each frame's state probabilities, given its sequence up to that frame. `may_end` plays no part.
+
+    Parameters
+    ----------
+    chain
+        The start and transition probabilities.
+    scores
+        Shape (frames, states): the log density of each frame in each state. It may be a list of such arrays.
+    lengths
+        Of the sequences, if one array holds several.
+    scorer
+        If this is given, `scores` is `Sequences` of frames for it to score.
+
+    Returns
+    -------
+    ndarray
+        Shape (frames, states).
+
+    Raises
+    ------
+    ValueError
+        If a sequence is impossible.
+    """
+    sequences, scoring = checked_sequences(chain, scores, lengths), Scoring(chain, scorer)
+    shares = np.empty((len(sequences.frames), chain.n_states))
+    scoring.for_each_chunk(sequences, lambda chunk: _filter(chain, scoring, chain.packed.open_ends(), chunk, shares))
+    return shares
+
+
+class Filter:
+    """Follows one sequence in constant memory. However it is cut into pushes, the answers are the same.
+
+    Parameters
+    ----------
+    chain
+        The start and transition probabilities.
+    scorer
+        If this is given, `push` takes `Sequences` of frames for it to score.
+
+    Attributes
+    ----------
+    log_likelihood
+        Of all that has been pushed.
+    """
+
+    def __init__(self, chain: Chain, *, scorer: Scorer = AS_GIVEN) -> None:
+        self._chain, self._scoring, self._ends = chain, Scoring(chain, scorer), chain.packed.open_ends()
+        self.log_likelihood = 0.0
+
+    def push(self, scores: Scores) -> Floats:
+        """Take the next frames; return P(state | everything so far) after each. A refused push changes nothing."""
+        if len(sequences := checked_sequences(self._chain, scores, None)) > 1:
+            raise ValueError(f"A filter follows one sequence, but was given {len(sequences)}.")
+        [chunk] = sequences.chunks(len(sequences.frames))
+        ends, shares = self._ends.copy(), np.empty((chunk.stop, self._chain.n_states))
+        self.log_likelihood += _filter(self._chain, self._scoring, ends, chunk, shares)
+        self._ends = ends
+        return shares
+
+    def forecast(self, steps: int = 1) -> Floats:
+        """P(state) at each of the next `steps` frames, as (steps, states)."""
+        ahead, row = np.empty((steps, self._chain.n_states)), np.exp(self._ends[0, : self._chain.n_states])
+        for step in range(steps):
+            ahead[step], row = row, row @ self._chain.transitions
+        return ahead
+
+
+def log_beliefs(chain: Chain, scoring: Scoring, ends: Floats, chunk: Chunk) -> Iterator[tuple[slice, float, Floats]]:
+    """Each window's span, score and log beliefs. A lone sequence leaves its last prediction in `ends`."""
+    for window in scoring.windows(chunk):
+        count = window.last - window.first
+        out = np.empty(count + ends.shape[1] * (count == 1))
+        beliefs = trellis.log_beliefs(chain.packed, ends, scoring.evidence(window), window.bounds(), out)
+        require_possible(out[:count], chunk.sequences.start)
+        ends[0] = out[1:] if count == 1 else ends[0]
+        yield window.span, float(out[:count].sum()), beliefs
+
+
+def _filter(chain: Chain, scoring: Scoring, ends: Floats, chunk: Chunk, shares: Floats) -> float:
+    """Write the chunk's rows of `shares`, and return its score."""
+    total = 0.0
+    for span, score, beliefs in log_beliefs(chain, scoring, ends, chunk):
+        shares[span], total = normalised(np.exp(beliefs - beliefs.max(axis=1, keepdims=True))), total + score
+    return total

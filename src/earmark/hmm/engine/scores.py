@@ -1,0 +1,159 @@
+"""What the frames say about the states: the only view of the data that the recursions get."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import ClassVar, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from earmark.arrays import Array, Floats, Ints, for_kernels
+from earmark.hmm.engine.chain import Chain
+from earmark.hmm.engine.sequences import Chunk, FrameError, Sequences
+from earmark.hmm.kernels.evidence import split_scores
+from earmark.parallel import ordered_map
+
+Scores: TypeAlias = ArrayLike | Sequences
+CHUNK_NUMBERS = 1 << 18  # a chunk's arrays stay in cache, and its work dwarfs the cost of handing it to a thread
+
+
+@dataclass(slots=True)
+class Evidence:
+    """Frame `t` has the log density `logs[rows[t], i] + peaks[t]` in state `i`; `likelihoods` is `exp(logs)`.
+
+    Frames with equal symbols share a row, and then `peaks` is None.
+    """
+
+    logs: Floats
+    likelihoods: Floats
+    rows: Ints
+    peaks: Floats | None = None
+
+    def restore(self, scores: Floats, bounds: Ints) -> float:
+        """Add the peaks back into the scores of the sequences, and return their sum."""
+        assert self.peaks is not None
+        scores += np.add.reduceat(self.peaks, bounds[:-1])
+        return float(scores.sum())
+
+
+class Scorer(ABC):
+    """Scores frames when the engine needs them, a chunk at a time and on several threads."""
+
+    is_table: ClassVar[bool] = False
+
+    @abstractmethod
+    def log_scores(self, frames: Array, states: int) -> Array:
+        """As (frames, states). A frame that cannot be scored raises a `FrameError`."""
+
+    def look_up(self, frames: Array) -> Evidence | None:
+        """Evidence with no scoring, from a scorer that `is_table`. None sends the frames to `log_scores`.
+
+        The table's last row is for missing frames, and the statistics are the other rows' occupancies, transposed.
+        """
+        return None
+
+    def gather(self, frames: Array, occupancy: Floats) -> Floats:
+        """Any statistics of the frames that `Counts` should add up, given each one's share in each state."""
+        return np.zeros(0)
+
+    def numbers_per_frame(self, states: int) -> int:
+        """Roughly how many numbers a frame takes to work on, which sets the size of a chunk."""
+        return 2 * states + 8
+
+    def chunk_frames(self, states: int) -> int:
+        """How many frames make a chunk."""
+        return max(CHUNK_NUMBERS // self.numbers_per_frame(states), 16)
+
+
+class _AsGiven(Scorer):
+    def log_scores(self, frames: Array, states: int) -> Array:
+        return frames
+
+
+AS_GIVEN = _AsGiven()
+
+
+def checked_sequences(chain: Chain, scores: Scores, lengths: ArrayLike | None) -> Sequences:
+    if isinstance(scores, Sequences):
+        return scores
+    is_list = lengths is None and isinstance(scores, list | tuple) and len(scores) > 0 and np.ndim(scores[0]) == 2
+    parts = [np.asarray(part) for part in scores] if is_list else [np.asarray(scores)]  # type: ignore[union-attr]
+    if lengths is None and parts[0].ndim == 3 and len(parts[0]):
+        parts = list(parts[0])
+    for part in parts:
+        if part.ndim != 2 or part.shape[1] != chain.n_states or not len(part) or part.dtype.kind not in "iuf":
+            wanted = f"real numbers of shape (frames, {chain.n_states}), with at least one frame"
+            raise ValueError(f"scores must be {wanted}, not {part.dtype} of shape {part.shape}.")
+    return Sequences.join(parts, "scores") if len(parts) > 1 else Sequences.of(parts[0], lengths, "scores")
+
+
+def require_possible(log_likelihoods: Floats, first: int = 0) -> None:
+    """Raise a ValueError that names the first impossible sequence, counting from `first`."""
+    if len(impossible := np.flatnonzero(log_likelihoods == -np.inf)):
+        raise ValueError(
+            f"The model gives sequence {first + impossible[0]} probability zero: no path that its zeros, "
+            "end states and known states allow can emit it."
+        )
+
+
+class Scoring:
+    """Cuts sequences into pieces of work for a chain, and makes their evidence."""
+
+    __slots__ = "chunk_frames", "scorer", "states"
+
+    def __init__(self, chain: Chain, scorer: Scorer) -> None:
+        self.scorer, self.states, self.chunk_frames = scorer, chain.n_states, scorer.chunk_frames(chain.n_states)
+
+    def for_each_chunk(self, sequences: Sequences, work: Callable[[Chunk], object]) -> None:
+        if len(chunks := sequences.chunks(self.chunk_frames)) == 1:
+            work(chunks[0])
+        else:
+            list(ordered_map(work, chunks))
+
+    def windows(self, chunk: Chunk) -> list[Chunk]:
+        """A very long sequence in stretches; any other chunk as it is."""
+        is_long = chunk.last - chunk.first == 1 and chunk.stop - chunk.start > self.chunk_frames
+        return chunk.windows(self.chunk_frames) if is_long else [chunk]
+
+    def evidence(self, chunk: Chunk, linear: bool = True) -> Evidence:
+        """Check a chunk's frames and score them. Viterbi needs no `linear` likelihoods."""
+        if chunk.whole.states is None and (table := self.scorer.look_up(chunk.frames())) is not None:
+            self._check_shape(table.logs.shape, len(table.logs))
+            return table
+        frames = chunk.stop - chunk.start
+        logs, likelihoods, peaks = (
+            np.empty((frames, self.states)),
+            np.empty((frames * linear, self.states)),
+            np.empty(frames),
+        )
+
+        def fill(window: Chunk) -> None:
+            span = slice(window.start - chunk.start, window.stop - chunk.start)
+            with window.locating_errors():
+                if (frame := split_scores(self._scores(window), peaks[span], logs[span], likelihoods[span])) >= 0:
+                    raise FrameError(frame, "has a score of NaN or +inf")
+
+        if len(windows := self.windows(chunk)) == 1:
+            fill(chunk)
+        else:
+            list(ordered_map(fill, windows))
+        return Evidence(logs, likelihoods, np.arange(frames), peaks)
+
+    def evidences(self, windows: list[Chunk]) -> Iterator[Evidence]:
+        return (map if self.scorer.is_table else ordered_map)(self.evidence, windows)
+
+    def _scores(self, window: Chunk) -> Floats:
+        """A known state rules the others out."""
+        scores = for_kernels(self.scorer.log_scores(window.frames(), self.states))
+        self._check_shape(scores.shape, window.stop - window.start)
+        if window.whole.states is None:
+            return scores
+        known = window.whole.states[window.start : window.stop, None]
+        return np.where((known < 0) | (known == np.arange(self.states)), scores, -np.inf)
+
+    def _check_shape(self, shape: tuple[int, ...], rows: int) -> None:
+        if shape != (rows, self.states):
+            raise ValueError(
+                f"The model has {self.states} states, so its scores must have shape {rows, self.states}, not {shape}."
+            )

@@ -1,0 +1,1 @@
+"""From data to parameters: first guesses, the search among them, EM and when it stops."""

@@ -1,0 +1,47 @@
+"""exp and log on vectors, to within a few units in the last place. LLVM would call libm lane by lane."""
+
+import math
+
+from earmark.compiler import inline
+from earmark.simd.lanes import Lanes, exponent_as_low_bits, low_bits_as_exponent, mantissa, maximum, where
+
+_BIAS = 2.0**52 + 1023  # adding this rounds to an integer and leaves it, biased, in the low bits
+_LN2 = math.log(2)
+_LN2_HIGH, _LN2_LOW = 0.693147180369123816490, 1.90821492927058770002e-10  # k * high is exact
+_SQRT2 = math.sqrt(2)
+_SMALLEST_EXPONENT = -708.0
+
+
+@inline
+def exp(x: Lanes) -> Lanes:
+    """For x up to 709. Results that would be subnormal are zero."""
+    bounded = maximum(x, _SMALLEST_EXPONENT)
+    biased = bounded * (1 / _LN2) + _BIAS
+    k = biased - _BIAS
+    r = bounded - k * _LN2_HIGH - k * _LN2_LOW
+    # Taylor's series, grouped so that its parts run side by side.
+    r2 = r * r
+    r4 = r2 * r2
+    low = (1 / 2 + r * (1 / 6)) + r2 * (1 / 24 + r * (1 / 120))
+    middle = (1 / 720 + r * (1 / 5040)) + r2 * (1 / 40320 + r * (1 / 362880))
+    high = (1 / 3628800 + r * (1 / 39916800)) + r2 * (1 / 479001600 + r * (1 / 6227020800))
+    series = 1.0 + (r + r2 * (low + r4 * (middle + r4 * high)))
+    return where(x > _SMALLEST_EXPONENT, series * low_bits_as_exponent(biased), 0.0)
+
+
+@inline
+def log(x: Lanes) -> Lanes:
+    """For zero and normal positive numbers. A subnormal one gives about -709."""
+    m = mantissa(x)
+    large = m > _SQRT2
+    k = exponent_as_low_bits(x) - where(large, _BIAS - 1, _BIAS)
+    m = where(large, m * 0.5, m)
+    # log m = 2 atanh s
+    s = (m - 1.0) / (m + 1.0)
+    s2 = s * s
+    s4 = s2 * s2
+    s8 = s4 * s4
+    low = (2 / 3 + s2 * (2 / 5)) + s4 * (2 / 7 + s2 * (2 / 9))
+    middle = (2 / 11 + s2 * (2 / 13)) + s4 * (2 / 15 + s2 * (2 / 17))
+    series = low + s8 * (middle + s8 * (2 / 19 + s2 * (2 / 21)))
+    return where(x > 0.0, k * _LN2 + (s + s + s * s2 * series), -math.inf)
