@@ -81,7 +81,7 @@ def main():
         print(f"{library.__name__}, {len(own)} fits of {kind} data: {shares} nats.")
     quick, middle = np.mean(np.array(ratios) <= 1), np.median(ratios)
     print(
-        f"From {LARGE:,} frames, time over hmmlearn's: median {middle:.2f}, most {max(ratios):.2f}, {quick:.0%} at most 1."
+        f"From {LARGE:,} frames, over hmmlearn's time: median {middle:.2f}, top {max(ratios):.2f}, {quick:.0%} up to 1."
     )
 
 

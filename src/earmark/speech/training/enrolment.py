@@ -23,6 +23,7 @@ _FRAMES_PER_STATE, _FEWEST_STATES = 1.5, 4
 _ROUNDS = 3
 _STOCK = 48
 _MARGINS = 8, 4  # frames before and after the word, in a copy
+_LOG_PACES = -0.3, 0.7  # of copies. People hurry more in use than when they record takes
 
 
 class Contribution(NamedTuple):
@@ -70,12 +71,15 @@ class Enrolment:
         return list(ordered_map(contribution, range(len(clips))))
 
     def _copy(self, clip: EncodedClip, span: slice, rng: np.random.Generator) -> Singles:
-        """The word's vectors in another voice and room. Its timing is kept, so its alignment is too."""
+        """The word's vectors in another voice, pace and room: one for each of its own, so the alignment still holds."""
         start, stop = clip.first + span.start, clip.first + span.stop
         first = max(start - _MARGINS[0], 0)
         powers = clip.powers[first * clip.stride : (stop + _MARGINS[1]) * clip.stride]
-        voiced = self.distorter.levelled(self.distorter.voice(powers, np.arange(float(len(powers))), rng))
-        return vectors_of(self.encoder.encode(self.distorter.room(voiced, rng))[start - first : stop - first])
+        frames = round(len(powers) / clip.stride / np.exp(rng.uniform(*_LOG_PACES)))
+        pace = len(powers) / clip.stride / frames
+        voiced = self.distorter.voice(powers, np.floor(np.arange(frames * clip.stride) * pace), rng)
+        vectors = vectors_of(self.encoder.encode(self.distorter.room(self.distorter.levelled(voiced), rng)))
+        return vectors[((np.arange(start, stop) - first + 0.5) / pace).astype(np.int64)]
 
 
 def _spoken(clip: EncodedClip) -> slice:
