@@ -21,6 +21,21 @@ from pretraining.store import load_folder
 SENTENCES = 40  # in one stream
 
 
+def false_alarms(model, streams):
+    heard = []
+
+    def accepts(candidate):
+        if is_accepted := model.judge(candidate.matches).odds[0] >= 0:
+            heard.append(model.words[candidate.words[0].word])
+        return is_accepted
+
+    spotter = Spotter(model.acoustic, Grammar.of_any(range(len(model.words)), repeated=False), 0, accepts)
+    with one_blas_thread:
+        for stream in streams:
+            spotter.step_frames(spotter.start(), *stream)
+    return heard
+
+
 def main(work, *paths):
     models, reserved = list(map(earmark.load, paths)), load_folder(Path(work, "reserved"))
     encoder = models[0].acoustic.encoder
@@ -33,13 +48,8 @@ def main(work, *paths):
     streams = list(ordered_map(encode, range(0, len(reserved), SENTENCES)))
     hours = sum(len(frames) for frames, _ in streams) * encoder.frame_seconds / 3600
     for path, model in zip(paths, models, strict=True):
-        grammar = Grammar.of_any(len(model.words), repeated=False)
-        spotter = Spotter(
-            model.acoustic, grammar, 0, lambda found, model=model: model.judge(found.matches).odds[0] >= 0
-        )
-        with one_blas_thread:
-            alarms = [found for stream in streams for found in spotter.step_frames(spotter.start(), *stream)[1]]
-        words = Counter(model.words[found.words[0].word] for found in alarms)
+        alarms = false_alarms(model, streams)
+        words = Counter(alarms)
         print(f"{path}: {len(alarms)} in {hours:.1f} hours, {len(alarms) / hours:.2f} an hour {dict(words)}")
 
 

@@ -126,7 +126,7 @@ class Episodes:
                 trials.append(Trial(Kind.TALK, evidence_of(match, model)))
             return False
 
-        spotter = Spotter(model, Grammar.of_any(size, repeated=False), 0, note)
+        spotter = Spotter(model, Grammar.of_any(range(size), repeated=False), 0, note)
         spotter.step_frames(spotter.start(), talk.frames, talk.loudness)
         return trials
 

@@ -1,6 +1,7 @@
 """Making takes. The microphone here is real PortAudio, on an ALSA device that reads a file."""
 
 import contextlib
+import itertools
 import json
 import os
 import re
@@ -76,11 +77,12 @@ def test_record_asks_again_for_a_bad_take_and_never_overwrites(discrete, tmp_pat
     ]
 
 
-def test_listening_to_the_microphone_ends_cleanly_on_ctrl_c(standard, tmp_path):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_listening_to_the_microphone_ends_cleanly_on_a_signal(standard, tmp_path, stop):
     standard.save(tmp_path / "m")
     with with_microphone(spoken(["stop", "music"], 1)[0], tmp_path, "listen", "m", "--json") as process:
         events = [json.loads(process.stdout.readline())["word"] for _ in range(2)]
-        process.send_signal(signal.SIGINT)
+        process.send_signal(stop)
         assert (events, process.wait(60)) == (["stop", "music"], 0)
 
 
@@ -142,6 +144,16 @@ def test_a_microphone_that_has_given_only_zeros_may_have_been_denied(monkeypatch
     with pytest.raises(EarmarkError), microphone.blocks() as (_, blocks):
         list(blocks)
     assert caplog.text.count("Privacy & Security") == 1 - first
+
+
+def test_a_microphone_that_is_unplugged_is_waited_for(monkeypatch, caplog):
+    library, ready = fake_library(monkeypatch, arriving=[np.ones((160, 1), "f4")] * 2), []
+    devices, absences = library.query_devices, iter([True, True, False])
+    library._terminate = lambda: None
+    library._initialize = lambda: setattr(library, "query_devices", list if next(absences) else devices)
+    monkeypatch.setattr(microphone, "_RETRY_SECONDS", 0)
+    assert len(list(itertools.islice(microphone.endless(None, lambda: ready.append(1)), 4))) == 4
+    assert (len(ready), caplog.text.count("Waiting for it to come back")) == (2, 1)
 
 
 def test_a_name_finds_a_device_that_several_host_apis_list(monkeypatch):

@@ -8,10 +8,12 @@ from earmark.errors import EarmarkError
 if TYPE_CHECKING:
     from earmark.cluster import on_cluster
     from earmark.speech.corpus import Take
-    from earmark.speech.decoding.listener import Event, Listener
+    from earmark.speech.decoding.events import Event
+    from earmark.speech.decoding.listener import Listener
     from earmark.speech.decoding.transcription import Transcript
     from earmark.speech.evaluation import Evaluation, cross_validate, evaluate
     from earmark.speech.recognizer import Recognition, Recognizer, load
+    from earmark.speech.stream_evaluation import StreamEvaluation, evaluate_stream
     from earmark.speech.train import train
 
 __all__ = [
@@ -21,10 +23,12 @@ __all__ = [
     "Listener",
     "Recognition",
     "Recognizer",
+    "StreamEvaluation",
     "Take",
     "Transcript",
     "cross_validate",
     "evaluate",
+    "evaluate_stream",
     "load",
     "on_cluster",
     "train",
@@ -38,6 +42,7 @@ _HOMES = (
     "speech.decoding.listener",
     "speech.train",
     "speech.evaluation",
+    "speech.stream_evaluation",
 )
 
 

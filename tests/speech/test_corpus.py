@@ -221,3 +221,9 @@ def test_copies_of_a_take_are_left_out_however_they_were_made(corpus, discrete, 
     soundfile.write(corpus / "stop" / "z_3.mp3", soxr.resample(samples, 16_000, 44_100), 44_100)
     assert earmark.train(corpus, "discrete").to_bytes() == discrete.to_bytes()
     assert caplog.text.count(f"is a copy of {original}") == 3
+
+
+def test_a_word_that_is_said_twice_in_a_transcript_is_no_copy_of_itself(tmp_path, caplog):
+    first, second = (files.read(CORPUS / "train" / "stop" / f"m1_{n}.ogg").at_rate()[3000:-3000] for n in range(2))
+    soundfile.write(tmp_path / "a.wav", np.concatenate([first, second]), 16_000)
+    assert earmark.train([Take(tmp_path / "a.wav", "stop stop", is_transcript=True)]).trained_on.takes == [2]

@@ -50,7 +50,15 @@ def test_transcription_finds_the_words_and_their_times(model, pause):
 def test_a_grammar_restricts_a_transcript(standard):
     samples = spoken(["music", "stop"], 0.1)[0]
     assert standard.transcribe(samples, 16_000, "music (stop | lights on)+").words == ["music", "stop"]
-    assert standard.transcribe(samples, 16_000, "music | Fenster gracias").words == ["music"]
+    assert standard.transcribe(samples, 16_000, "music (gracias | lights on)").words == []
+    assert standard.transcribe(spoken(["music", "stop"], 1)[0], 16_000, "music | Fenster gracias").words == ["music"]
+
+
+@pytest.mark.parametrize("grammar", [None, "(music | stop | 你好)+"])
+def test_other_speech_is_not_written_down_as_the_nearest_word(standard, grammar):
+    fewer = standard.remove("gracias").remove("Fenster").remove("lights on")
+    for words, pause in (["gracias"], 0), (["lights on", "Fenster"], 0.5), (["Fenster", "gracias", "lights on"] * 3, 0):
+        assert fewer.transcribe(spoken(words, pause)[0], 16_000, grammar).words == []
 
 
 @pytest.mark.parametrize(("seed", "rate"), [(0, 16_000), (1, 44_100)])

@@ -3,7 +3,8 @@
 import itertools
 import logging
 import queue
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ from earmark.errors import EarmarkError
 _log = logging.getLogger("earmark")
 _BLOCK_SECONDS, _BACKLOG_SECONDS, _PATIENCE_SECONDS = 0.02, 30, 3
 _DENIED = "It is muted, or not allowed: on macOS, allow your terminal in Privacy & Security, under Microphone."
+_RETRY_SECONDS = 2
 _INSTEAD = "You can pipe 16-bit PCM to standard input instead: earmark listen MODEL - --rate 16000"
 
 
@@ -70,7 +72,7 @@ def blocks(device: int | str | None = None) -> Iterator[tuple[int, Iterator[Arra
     library, arrivals = _sounddevice(), queue.Queue[tuple[Array, int, bool]](int(_BACKLOG_SECONDS / _BLOCK_SECONDS))
     skipped = 0
 
-    def arrive(block: Array, frames: int, time: object, status: Any) -> None:
+    def arrive(block: Array, frames: int, _: object, status: Any) -> None:
         nonlocal skipped
         try:
             arrivals.put_nowait((block.copy(), skipped, status.input_overflow))
@@ -109,3 +111,27 @@ def blocks(device: int | str | None = None) -> Iterator[tuple[int, Iterator[Arra
         yield rate, arrived()
     finally:
         stream.close(ignore_errors=True)
+
+
+def endless(device: int | str | None, on_ready: Callable[[], object]) -> Iterator[tuple[int, Array]]:
+    """Blocks with their rates. Once it has worked, a microphone that goes away is waited for."""
+    has_worked = is_lost = False
+    while True:
+        try:
+            with blocks(device) as (rate, arriving):
+                for count, block in enumerate(arriving):
+                    if not count:
+                        has_worked, is_lost = True, False
+                        on_ready()
+                    yield rate, block
+        except EarmarkError as error:
+            if not has_worked:
+                raise
+            if not is_lost:
+                _log.warning("%s Waiting for it to come back.", error)
+            is_lost = True
+        time.sleep(_RETRY_SECONDS)
+        library = _sounddevice()
+        for step in library._terminate, library._initialize:  # PortAudio lists its devices only as it starts
+            with suppress(library.PortAudioError):
+                step()

@@ -28,6 +28,7 @@ for command in (
     edit.add,
     edit.remove,
     edit.rename,
+    edit.sensitivity,
     recognize.recognize,
     transcribe.transcribe,
     listen.listen,

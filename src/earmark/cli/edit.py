@@ -1,4 +1,4 @@
-"""`earmark add`, `earmark remove` and `earmark rename`."""
+"""`earmark add`, `remove`, `rename` and `sensitivity`."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -51,6 +51,21 @@ def rename(
     """Give a word another name."""
     _edit(model, output, lambda loaded: loaded.rename(old, new))
     print(f"Renamed '{printable(old)}' to '{printable(new)}', and wrote {output or model}.")
+
+
+def sensitivity(
+    model: options.Model,
+    value: Annotated[
+        float, typer.Argument(metavar="SENSITIVITY", min=0, max=1, help="Lower is stricter; at first 0.5.")
+    ],
+    word: Annotated[
+        str | None, typer.Option(parser=from_system, metavar="WORD", help="Set it for this word alone.")
+    ] = None,
+    output: Output = None,
+) -> None:
+    """Store a sensitivity in a model: for one word, or for all that have none of their own."""
+    _edit(model, output, lambda loaded: loaded.with_sensitivity(value, word))
+    print(f"Set the sensitivity{f' of {printable(word)!r}' if word else ''} to {value:g}, and wrote {output or model}.")
 
 
 def _edit(

@@ -16,6 +16,7 @@ def info(model: options.Model, json: options.Json = False) -> None:
             "options": settings,
             "bytes": size,
             "sensitivity": loaded.sensitivity,
+            "word_sensitivities": dict(loaded.word_sensitivities),
         }
         print_json(
             summary | sizes | {"trained_on": vars(trained_on), "held_out": loaded.held_out and vars(loaded.held_out)}
@@ -29,8 +30,11 @@ def info(model: options.Model, json: options.Json = False) -> None:
     print(f"Recipe: {loaded.recipe.name} ({chosen})")
     print(f"Trained on: {counted(sum(trained_on.takes), 'take')} ({trained_on.seconds:,.0f} s) from {speakers}")
     print(describe_held_out(loaded), end="\n\n")
-    rows = zip(loaded.words, trained_on.takes, *sizes.values(), strict=True)
-    print_table(["Word", ">Takes", *(f">{name.title()}" for name in sizes)], [list(map(str, row)) for row in rows])
+    rows = zip(loaded.words, trained_on.takes, *sizes.values(), loaded.sensitivities(), strict=True)
+    print_table(
+        ["Word", ">Takes", *(f">{name.title()}" for name in sizes), ">Sensitivity"],
+        [list(map(str, row)) for row in rows],
+    )
 
 
 def describe_held_out(model: "earmark.Recognizer") -> str:

@@ -8,7 +8,7 @@ import typer
 
 import earmark
 from earmark.cli import options
-from earmark.cli.terminal import computing
+from earmark.cli.terminal import computing, stopping_on_sigterm
 
 
 def serve(
@@ -36,7 +36,7 @@ def serve(
     recognizer = earmark.load(model, encoder).with_sensitivity(sensitivity)
     service = Service(recognizer, recognizer.transcriber(options.grammar_text(grammar)), language or ["en"])
     try:
-        with computing(), contextlib.suppress(KeyboardInterrupt):
+        with computing(), stopping_on_sigterm(), contextlib.suppress(KeyboardInterrupt):
             asyncio.run(
                 run(service, host, port, lambda at: print(f"Serving on tcp://{host}:{at}", file=sys.stderr, flush=True))
             )

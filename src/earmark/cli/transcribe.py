@@ -15,12 +15,17 @@ def transcribe(
         list[str], typer.Argument(metavar="FILE...", callback=options.expanded, help="Recordings of words in a row.")
     ],
     grammar: options.Grammar = None,
+    sensitivity: options.Sensitivity = None,
     encoder: options.Encoder = None,
     json: options.Json = False,
 ) -> None:
     """Write down the string of words in each file."""
     with computing():
-        transcripts = earmark.load(model, encoder).transcribe_files(files, options.grammar_text(grammar))
+        transcripts = (
+            earmark.load(model, encoder)
+            .with_sensitivity(sensitivity)
+            .transcribe_files(files, options.grammar_text(grammar))
+        )
         print_answers(files, transcripts, json, ["Words", "Seconds"], _cells)
 
 

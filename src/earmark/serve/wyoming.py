@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -16,7 +17,8 @@ from wyoming.event import Event, async_read_event, async_write_event
 
 from earmark.arrays import Array
 from earmark.audio.sound import check_extent
-from earmark.speech.decoding.listener import Event as Heard
+from earmark.speech.corpus import word_key
+from earmark.speech.decoding.events import Event as Heard
 from earmark.speech.decoding.listener import Listener
 from earmark.speech.decoding.transcription import Transcriber
 from earmark.speech.recognizer import Recognizer
@@ -44,16 +46,22 @@ class Service:
         return info.Info(asr=[speech], wake=[info.WakeProgram(**about("earmark"), models=words)])
 
 
+def _name_key(name: str) -> str:
+    """Satellites are set up with names such as "Hey_Lights_v1.0"."""
+    return re.sub(r"v\d+(\.\d+)+$|[\s_'’,.!?-]", "", word_key(name))
+
+
 class _Conversation:
     """One client. Its sound is transcribed if it asked for that, and otherwise searched for wake words."""
 
     def __init__(self, service: Service) -> None:
-        self._service, self._names, self._is_transcribing = service, list[str](), False
+        self._service, self._names, self._is_transcribing = service, dict[str, str](), False
         self._begin()
 
     def _begin(self) -> None:
         self._listener: Listener | None = None
         self._blocks, self._bytes, self._rate, self._has_woken = list[Array](), 0, 0, False
+        self._origin_ms = 0.0  # when the listener started, by the client's clock
 
     def answer(self, event: Event) -> list[Event]:
         if info.Describe.is_type(event.type):
@@ -67,10 +75,17 @@ class _Conversation:
         if asr.Transcribe.is_type(event.type):
             self._is_transcribing = True
         elif wake.Detect.is_type(event.type):
-            self._names, self._is_transcribing = list(wake.Detect.from_event(event).names or ()), False
+            self._choose(wake.Detect.from_event(event).names or [])
         elif audio.AudioStart.is_type(event.type):
             self._begin()
+            self._origin_ms = audio.AudioStart.from_event(event).timestamp or 0
         return []
+
+    def _choose(self, names: list[str]) -> None:
+        """A detection must come back under the name that the client asked for, or Home Assistant drops it."""
+        self._names, self._is_transcribing = {_name_key(name): name for name in names}, False
+        for key in self._names.keys() - set(map(_name_key, self._service.model.words)):
+            _log.warning("A client asks for the wake word %r, which the model does not have.", self._names[key])
 
     def _hear(self, chunk: audio.AudioChunk) -> list[Event]:
         check_extent("The sound", 0, chunk.rate)
@@ -82,6 +97,8 @@ class _Conversation:
         )
         if not self._is_transcribing:
             self._listener = self._listener or self._service.model.listener(chunk.rate)
+            if chunk.timestamp is not None:  # a satellite sends nothing for a while after it wakes
+                self._origin_ms = chunk.timestamp - 1000 * self._listener.seconds
             return self._detections(self._listener.push(block))
         self._bytes += block.nbytes
         if self._bytes > MOST_SPEECH_BYTES:
@@ -90,9 +107,14 @@ class _Conversation:
         return []
 
     def _detections(self, heard: list[Heard]) -> list[Event]:
-        wanted = [each for each in heard if not self._names or each.word in self._names]
+        wanted = [each for each in heard if not self._names or _name_key(each.word) in self._names]
         self._has_woken |= bool(wanted)
-        return [wake.Detection(each.word, round(1000 * each.end)).event() for each in wanted]
+        return [
+            wake.Detection(
+                self._names.get(_name_key(each.word), each.word), round(self._origin_ms + 1000 * each.end)
+            ).event()
+            for each in wanted
+        ]
 
     def _conclude(self) -> list[Event]:
         if self._is_transcribing:

@@ -1,6 +1,6 @@
 """Reading and writing model files."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -39,12 +39,19 @@ _ACOUSTIC_MODELS: dict[str, Callable[[Stored, Encoder, int], AcousticModel]] = {
 }
 
 
-def packed(vocabulary: Vocabulary, recipe: Recipe, held_out: HeldOut | None, sensitivity: float) -> bytes:
+def packed(
+    vocabulary: Vocabulary,
+    recipe: Recipe,
+    held_out: HeldOut | None,
+    sensitivity: float,
+    by_word: Mapping[str, float] | None = None,
+) -> bytes:
     tree = {
         "words": vocabulary.words,
         "recipe": recipe.name,
         "options": recipe.shareable_options(),
         "sensitivity": sensitivity,
+        "word_sensitivities": [(by_word or {}).get(word) for word in vocabulary.words],
         "trained_on": asdict(vocabulary.trained_on),
         "held_out": held_out and asdict(held_out),
         "encoder": vocabulary.acoustic.encoder.stored(),
@@ -63,6 +70,7 @@ def read_fields(path: Path, folder: str | None) -> dict[str, Any]:
             recipe = make_recipe(stored["recipe"], stored["options"] | {"encoder": None})
         except EarmarkError as error:
             raise EarmarkError(f"{path}: needs a newer earmark, or is damaged. {error}") from error
+        by_word = Stored(dict(zip(words, stored.values.get("word_sensitivities", [None] * len(words)), strict=True)))
         encoder = _ENCODERS[stored["encoder"]["kind"]](stored.part("encoder"), folder)
         return {
             "words": words,
@@ -72,6 +80,7 @@ def read_fields(path: Path, folder: str | None) -> dict[str, Any]:
             "recipe": recipe,
             "held_out": HeldOut.from_json(stored["held_out"]) if stored["held_out"] else None,
             "sensitivity": stored.number("sensitivity", 0, 1),
+            "word_sensitivities": {word: by_word.number(word, 0, 1) for word in words if by_word[word] is not None},
         }
 
 

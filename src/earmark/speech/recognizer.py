@@ -1,8 +1,8 @@
 """A trained model, and its answers."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from earmark import saving
+from earmark.arrays import Floats
 from earmark.audio import files
 from earmark.audio.sound import Sound
 from earmark.errors import EarmarkError, or_error
@@ -18,6 +19,7 @@ from earmark.speech import model_file
 from earmark.speech.acoustic.model import Match
 from earmark.speech.corpus import Take
 from earmark.speech.corpus.sounds import Reader, in_batches
+from earmark.speech.decoding.events import USUAL_WAIT
 from earmark.speech.decoding.listener import Listener
 from earmark.speech.decoding.transcription import Transcriber, Transcript
 from earmark.speech.detection.detector import USUAL_SENSITIVITY, sigmoid, threshold_at
@@ -55,21 +57,48 @@ class Recognizer(Vocabulary):
     held_out: HeldOut | None = None
     review: Review = field(default_factory=Review)
     sensitivity: float = USUAL_SENSITIVITY
+    word_sensitivities: Mapping[str, float] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"<{self.recipe.name} Recognizer of {', '.join(self.words)}>"
 
-    def with_sensitivity(self, sensitivity: float | None) -> "Recognizer":
-        """Above 0.5, fewer words are missed and more of other sounds are taken for words. None changes nothing."""
+    def with_sensitivity(self, sensitivity: float | None, word: str | None = None) -> "Recognizer":
+        """Set how readily words are accepted.
+
+        Parameters
+        ----------
+        sensitivity
+            From 0 to 1. Above 0.5, fewer words are missed and more other sounds are taken for words.
+            None changes nothing.
+        word
+            The word that it is for. With None, it is for every word that has none of its own.
+
+        Returns
+        -------
+        Recognizer
+            A new model. This one is unchanged.
+        """
         if sensitivity is None:
             return self
         if not 0 <= sensitivity <= 1:
             raise EarmarkError(f"The sensitivity must be from 0 to 1, not {sensitivity}.")
-        return replace(self, sensitivity=sensitivity)
+        if word is None:
+            return replace(self, sensitivity=sensitivity)
+        return replace(
+            self, word_sensitivities={**self.word_sensitivities, self.words[self.number_of(word)]: sensitivity}
+        )
+
+    def sensitivities(self) -> list[float]:
+        """The one that holds for each word."""
+        return [self.word_sensitivities.get(word, self.sensitivity) for word in self.words]
+
+    @cached_property
+    def _thresholds(self) -> Floats:
+        return np.array(list(map(threshold_at, self.sensitivities())))
 
     @property
     def threshold(self) -> float:
-        """The strength from which a word is accepted."""
+        """The strength from which a word is accepted, unless it has a sensitivity of its own."""
         return 1 - self.sensitivity
 
     def recognize(self, audio: str | PathLike[str] | ArrayLike, rate: float | None = None) -> Recognition:
@@ -112,12 +141,38 @@ class Recognizer(Vocabulary):
 
     def transcriber(self, grammar: str | None = None) -> Transcriber:
         self.acoustic.encoder.prepare()
-        return Transcriber(self, grammar)
+        return Transcriber(self, self._thresholds, grammar)
 
-    def listener(self, rate: float, grammar: str | None = None) -> Listener:
-        """A new listener for one stream of samples at `rate` Hz."""
+    def listener(
+        self,
+        rate: float,
+        grammar: str | None = None,
+        *,
+        wake: str | None = None,
+        wait: float | None = None,
+        near_misses: bool = False,
+    ) -> Listener:
+        """Make a listener for one stream.
+
+        Parameters
+        ----------
+        rate
+            Of its samples, in Hz.
+        grammar
+            What may be said. With None, any one word.
+        wake
+            A word without which commands do not count. One may follow it in the same breath, or after a pause.
+        wait
+            The seconds after the wake word within which a command must start; 5 by default.
+        near_misses
+            Whether to report what was nearly accepted too, as events of the kind "near miss".
+
+        Returns
+        -------
+        Listener
+        """
         self.acoustic.encoder.prepare()
-        return Listener(self, threshold_at(self.sensitivity), rate, grammar)
+        return Listener(self, self._thresholds, rate, grammar, wake, USUAL_WAIT if wait is None else wait, near_misses)
 
     def analyse(self, sound: Sound) -> Clip | None:
         """None for silence."""
@@ -134,7 +189,7 @@ class Recognizer(Vocabulary):
         ranked = match.scores[order].tolist()
         best, margin = self.words[order[0]], ranked[0] - ranked[1] if len(order) > 1 else None
         by_word = {self.words[word]: score for word, score in zip(order, ranked, strict=True)}
-        word = best if odds >= threshold_at(self.sensitivity) else None
+        word = best if odds >= self._thresholds[order[0]] else None
         return Recognition(word, best, margin, float(confidence), by_word, float(sigmoid(odds)))
 
     def add(self, word: str, takes: str | PathLike[str] | Iterable[str | PathLike[str]]) -> "Recognizer":
@@ -191,11 +246,14 @@ class Recognizer(Vocabulary):
         Recognizer
             A new model. This one is unchanged.
         """
-        return replace(self, words=editing.renamed(self.words, old, new), review=Review())
+        names = dict(zip(self.words, editing.renamed(self, old, new), strict=True))
+        own = {names[word]: sensitivity for word, sensitivity in self.word_sensitivities.items()}
+        return replace(self, words=tuple(names.values()), word_sensitivities=own, review=Review())
 
     def _edited(self, vocabulary: Vocabulary) -> "Recognizer":
         """The estimate of the accuracy was for other words, and cannot be made again without their takes."""
-        return replace(self, **vars(vocabulary), held_out=None, review=Review())
+        own = {word: sensitivity for word, sensitivity in self.word_sensitivities.items() if word in vocabulary.words}
+        return replace(self, **vars(vocabulary), word_sensitivities=own, held_out=None, review=Review())
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model as one file. It replaces nothing but a model, and a failure leaves that whole."""
@@ -203,7 +261,7 @@ class Recognizer(Vocabulary):
 
     def to_bytes(self) -> bytes:
         """What `save` writes."""
-        return model_file.packed(self, self.recipe, self.held_out, self.sensitivity)
+        return model_file.packed(self, self.recipe, self.held_out, self.sensitivity, self.word_sensitivities)
 
 
 def as_sound(audio: str | PathLike[str] | ArrayLike, rate: float | None) -> Sound:

@@ -11,7 +11,7 @@ from earmark.audio.utterances import Utterance, UtteranceFinder
 from earmark.errors import EarmarkError
 from earmark.serve.studio.workspace import Gone
 from earmark.speech.corpus import NOISE, OTHER
-from earmark.speech.decoding.listener import Event
+from earmark.speech.decoding.events import Event
 from earmark.speech.recognizer import Recognizer
 
 _LONGEST = {NOISE: 10, OTHER: 30}  # seconds; these have no end of their own

@@ -60,6 +60,7 @@ class AcousticModel(ABC):
     typical: Typical
     word_cost: ClassVar[float] = 0.0  # in a search, against words that were not said
     other_cost: ClassVar[float] = 0.0  # for each frame of speech that no word explains
+    company: ClassVar[float] = 1e9  # log odds that a transcribed word gains from each word that is right beside it
     batch: ClassVar[int] = 8  # clips that make a good piece of work for a thread
 
     @abstractmethod

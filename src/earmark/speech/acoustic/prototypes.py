@@ -41,6 +41,7 @@ class Prototypes(FrameModel):
     scatter: Singles
 
     word_cost = 1.0
+    company = 3.0
 
     @cached_property
     def lexicon(self) -> Lexicon:  # type: ignore[override]

@@ -57,9 +57,21 @@ class Grammar:
         return Grammar(parser.grammar.words, parser.grammar.follows, whole.first, whole.last)
 
     @staticmethod
-    def of_any(word_count: int, repeated: bool) -> "Grammar":
-        slots = frozenset(range(word_count))
-        return Grammar(list(range(word_count)), [set(slots if repeated else ())] * word_count, slots, slots)
+    def of_any(words: Sequence[int], repeated: bool) -> "Grammar":
+        slots = frozenset(range(len(words)))
+        return Grammar(list(words), [set(slots if repeated else ())] * len(words), slots, slots)
+
+    def woken_by(self, word: int) -> "Grammar":
+        """Its sentences may also follow this `word`, or the word may stand alone."""
+        own = {len(self.words)}
+        return Grammar([*self.words, word], [*self.follows, set(self.first)], self.first | own, self.last | own)
+
+    def allows(self, sentence: Sequence[int]) -> bool:
+        reached, open_slots = set[int](), set(self.first)
+        for word in sentence:
+            reached = {slot for slot in open_slots if self.words[slot] == word}
+            open_slots = set[int]().union(*(self.follows[slot] for slot in reached))
+        return not reached.isdisjoint(self.last)
 
 
 class _Parser:

@@ -1,52 +1,69 @@
 """Listening to samples at any rate, in pieces of any size."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from earmark.arrays import Singles
+from earmark.arrays import Floats, Singles
 from earmark.audio.stream import BlockStream
 from earmark.errors import EarmarkError
 from earmark.parallel import one_blas_thread
+from earmark.speech.decoding.events import USUAL_WAIT, Event, WakeGate
 from earmark.speech.decoding.frames import block_samples, seconds_at, trailing_samples
 from earmark.speech.decoding.grammar import Grammar
 from earmark.speech.decoding.spotter import Candidate, Spotter
 from earmark.speech.detection.detector import sigmoid
 from earmark.speech.detection.vocabulary import Vocabulary
 
-
-@dataclass(frozen=True)
-class Event:
-    """A word or, under a grammar, a sentence of `words` joined by spaces. Times are seconds into the stream.
-
-    `confidence` and `strength` are as in `Recognition`. A sentence has its weakest word's strength.
-    """
-
-    word: str
-    start: float
-    end: float
-    confidence: float
-    words: tuple[str, ...]
-    strength: float
+_NEAR = 2.5  # log odds below the threshold, within which a rejected sentence is a near miss
 
 
 class Listener:
-    """`push` samples as they come, and `finish` at the end. However they are cut up, the events are the same."""
+    """`push` samples as they come, and `finish` at the end. However they are cut up, the events are the same.
 
-    def __init__(self, vocabulary: Vocabulary, threshold: float, rate: float, grammar: str | None) -> None:
-        words, self._encoder = vocabulary.words, vocabulary.acoustic.encoder
-        self._vocabulary, self._threshold = vocabulary, threshold
-        allowed = Grammar.of_any(len(words), repeated=False) if grammar is None else Grammar.parse(grammar, words)
+    `Recognizer.listener` makes one.
+    """
+
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        thresholds: Floats,
+        rate: float,
+        grammar: str | None = None,
+        wake: str | None = None,
+        wait: float = USUAL_WAIT,
+        near_misses: bool = False,
+    ) -> None:
+        self._vocabulary, self._thresholds, self._encoder = vocabulary, thresholds, vocabulary.acoustic.encoder
+        self._wake = None if wake is None else vocabulary.number_of(wake)
+        commands = [word for word in range(len(vocabulary.words)) if word != self._wake]
+        allowed = (
+            Grammar.of_any(commands, repeated=False) if grammar is None else Grammar.parse(grammar, vocabulary.words)
+        )
+        if self._wake is not None:
+            if self._wake in (allowed.words[slot] for slot in allowed.first):
+                raise EarmarkError(f"The grammar starts with '{wake}', which is the wake word. Leave it out there.")
+            allowed = allowed.woken_by(self._wake)
+        self._gate, self._wants_near_misses = None if wake is None else WakeGate(wait), near_misses
         self._blocks = BlockStream(rate, vocabulary.trained_on.rate, block_samples(self._encoder))
-        self._spotter = Spotter(vocabulary.acoustic, allowed, min(threshold, 0), self._accepts)
-        self._state, self._is_finished = self._spotter.start(), False
+        least = min(float(thresholds.min()), 0)
+        self._spotter = Spotter(vocabulary.acoustic, allowed, least, self._judge, vocabulary.prefixes(allowed.words))
+        self._state, self._heard, self._is_finished = self._spotter.start(), list[Event](), False
+
+    @property
+    def seconds(self) -> float:
+        """Of all that has been pushed."""
+        return self._blocks.seconds
 
     def push(self, samples: ArrayLike) -> list[Event]:
         """`samples` is (frames,) or (frames, channels), as floats or as integers that use their type's range."""
         if self._is_finished:
             raise EarmarkError("This listener has finished. Make a new one.")
-        return [event for blocks in self._blocks.push(samples) for event in self._step(blocks)]
+        for blocks in self._blocks.push(samples):
+            self._step(blocks)
+        return self._reported()
 
     def events(self, blocks: Iterable[ArrayLike]) -> Iterator[Event]:
         """Push each block, and finish."""
@@ -56,28 +73,46 @@ class Listener:
 
     def finish(self) -> list[Event]:
         """The events that were still waiting for more sound."""
-        if self._is_finished:
-            return []
-        self._is_finished = True
-        events = self._step(self._blocks.finish(trailing_samples(self._encoder)))
-        return events + list(map(self._event, self._spotter.finish(self._state)))
+        if not self._is_finished:
+            self._is_finished = True
+            if len(rest := self._blocks.finish(trailing_samples(self._encoder))):
+                self._step(rest)
+            self._state = self._spotter.finish(self._state)
+        return self._reported()
 
-    def _step(self, samples: Singles) -> list[Event]:
-        if not len(samples):
-            return []
+    def _step(self, samples: Singles) -> None:
         with one_blas_thread:
-            self._state, accepted = self._spotter.step(self._state, samples)
-        return list(map(self._event, accepted))
+            self._state = self._spotter.step(self._state, samples)
 
-    def _accepts(self, candidate: Candidate) -> bool:
-        """Every word must pass, and must be speech."""
-        is_speech = all(match.speech[match.start : match.stop, 0].max() > 0.5 for match in candidate.matches)
-        return is_speech and self._vocabulary.judge(candidate.matches).odds.min() >= self._threshold
+    def _reported(self) -> list[Event]:
+        heard, self._heard = self._heard, []
+        if not self._gate:
+            return heard
+        admitted = [own for event in heard for own in self._gate.admit(event)]
+        return [*admitted, *self._gate.reach(self._seconds_at(self._spotter.undecided_from(self._state)))]
 
-    def _event(self, candidate: Candidate) -> Event:
-        words = tuple(self._vocabulary.words[found.word] for found in candidate.words)
-        frames = candidate.words[0].start, candidate.words[-1].stop
-        start, end = (seconds_at(self._encoder, frame, self._blocks.seconds) for frame in frames)
-        odds, confidence = self._vocabulary.judge(candidate.matches)
-        strength = float(sigmoid(odds).min())
-        return Event(" ".join(words), start, end, round(float(confidence.prod()), 3), words, round(strength, 3))
+    def _judge(self, candidate: Candidate) -> bool:
+        """Every word must be speech, and pass the detector."""
+        if not all(match.speech[match.start : match.stop, 0].max() > 0.5 for match in candidate.matches):
+            return False
+        verdicts, words = self._vocabulary.judge(candidate.matches), [found.word for found in candidate.words]
+        margin = float((verdicts.odds - self._thresholds[words]).min())
+        parts: list[tuple[slice, Any]] = []
+        if margin >= 0:
+            parts = (
+                [(slice(1), "wake"), (slice(1, None), "word")] if words[0] == self._wake else [(slice(None), "word")]
+            )
+        elif margin > -_NEAR and self._wants_near_misses:
+            parts = [(slice(None), "near miss")]
+        for part, kind in parts:
+            if found := candidate.words[part]:
+                names = tuple(self._vocabulary.words[word] for word in words[part])
+                times = self._seconds_at(found[0].start), self._seconds_at(found[-1].stop)
+                confidence, strength = np.round(
+                    [verdicts.confidence[part].prod(), sigmoid(verdicts.odds[part]).min()], 3
+                ).tolist()
+                self._heard.append(Event(" ".join(names), *times, confidence, names, strength, kind))
+        return margin >= 0
+
+    def _seconds_at(self, frame: int) -> float:
+        return seconds_at(self._encoder, frame, self._blocks.seconds)

@@ -1,18 +1,18 @@
 """Spotting words in an endless stream, as a step from a state of fixed size and some samples to the next state."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container
 from typing import NamedTuple
 
 import numpy as np
 
 from earmark.arrays import Ints, Singles
 from earmark.speech.acoustic.model import AcousticModel, Match
+from earmark.speech.decoding.context import BEFORE, matches_of
 from earmark.speech.decoding.frames import FrameState, encode_blocks
 from earmark.speech.decoding.grammar import Grammar
 from earmark.speech.decoding.search import Found, Search, Tokens
 
 # In seconds:
-_BEFORE = 0.6  # sound before a candidate that is judged with it, so that part of a longer word fails
 _MAY_GO_ON = 0.5  # the pause that ends a sentence which need not end there
 _LONGEST_SENTENCE = 30.0
 _SLOWEST = 3  # times its typical length, for a word
@@ -52,14 +52,25 @@ class Candidate(NamedTuple):
 
 
 class Spotter:
-    """Proposes each sentence whose log-likelihood ratio over the filler peaks above `least`, for `accepts` to judge."""
+    """Proposes each sentence whose log-likelihood ratio over the filler peaks above `least`, for `accepts` to judge.
+
+    A sentence waits a little if it could go on, or if its last word is one of the `prefixes` of other words.
+    """
 
     def __init__(
-        self, model: AcousticModel, grammar: Grammar, least: float, accepts: Callable[[Candidate], bool]
+        self,
+        model: AcousticModel,
+        grammar: Grammar,
+        least: float,
+        accepts: Callable[[Candidate], bool],
+        prefixes: Container[int] = (),
     ) -> None:
         self._model, self._least, self._accepts = model, least, accepts
+        self._may_continue = [
+            bool(own) or word in prefixes for word, own in zip(grammar.words, grammar.follows, strict=True)
+        ]
         self._search, frames_in = Search(grammar, model, endless=True), model.encoder.frames_in
-        self._before, self._may_go_on = frames_in(_BEFORE), frames_in(_MAY_GO_ON)
+        self._before, self._may_go_on = frames_in(BEFORE), frames_in(_MAY_GO_ON)
         longest_word = _SLOWEST * int(max(model.typical.frames.max(), model.lexicon.states.max()))
         self._longest = max(frames_in(_LONGEST_SENTENCE) * any(grammar.follows), longest_word, self._before)
 
@@ -68,35 +79,40 @@ class Spotter:
         rings = np.zeros((size, encoder.width), np.float32), np.zeros(size + encoder.delay, np.float32)
         return State(FrameState.start(encoder), tokens, *rings, np.zeros((size, *tokens.arrivals.shape), np.int64))
 
-    def step(self, state: State, samples: Singles) -> tuple[State, list[Candidate]]:
-        """Take any whole number of blocks, and give the accepted sentences. The arrays of `state` are reused."""
+    def step(self, state: State, samples: Singles) -> State:
+        """Take any whole number of blocks. The arrays of `state` are reused."""
         front, frames, loudness = encode_blocks(self._model.encoder, state.front, samples)
         return self.step_frames(state._replace(front=front), frames, loudness)
 
-    def step_frames(self, state: State, frames: Singles, loudness: Singles) -> tuple[State, list[Candidate]]:
+    def step_frames(self, state: State, frames: Singles, loudness: Singles) -> State:
         """As `step`, for sound that is already encoded. `loudness` runs ahead of `frames` by the encoder's delay."""
-        filled, accepted = self._model.filled_scores(frames), list[Candidate]()
+        filled = self._model.filled_scores(frames)
         for number in range(len(frames)):
             row = state.time % len(state.frames)
             state.frames[row] = frames[number]
             state.loudness[(state.time + self._model.encoder.delay) % len(state.loudness)] = loudness[number]
             self._search.advance(state.tokens, filled[number : number + 1], state.time, state.arrivals[row : row + 1])
-            state = self._decide(state._replace(time=state.time + 1), accepted)
-        return state, accepted
+            state = self._decide(state._replace(time=state.time + 1))
+        return state
 
-    def finish(self, state: State) -> list[Candidate]:
-        """The sentence that was still waiting for what might follow it, if that is accepted."""
-        self._judge(state, accepted := list[Candidate]())
-        return accepted
+    def finish(self, state: State) -> State:
+        """Judge the sentence that was still waiting for what might follow it."""
+        state.tokens.scores[:] = -np.inf
+        return self._judge(state)
 
-    def _decide(self, state: State, accepted: list[Candidate]) -> State:
+    def undecided_from(self, state: State) -> int:
+        """The frame at which the earliest sentence that may yet be proposed began."""
+        earliest = int(state.tokens.origins.min(where=state.tokens.scores > 0, initial=state.time))
+        return min(earliest, state.pending.origin) if state.pending.score > -np.inf else earliest
+
+    def _decide(self, state: State) -> State:
         scores, origins, pending = state.tokens.scores, state.tokens.origins, state.pending
         scores[origins < state.time - self._longest] = -np.inf
         ending, origin = float(scores[-1]), int(origins[-1])
         is_peak = ending > max(self._least, state.ending)
         is_better = is_peak and origin < pending.stop and ending > pending.score
         if pending.score > -np.inf and not is_better and (self._is_due(state) or (is_peak and origin >= pending.stop)):
-            state = self._judge(state, accepted)
+            state = self._judge(state)
         if is_better or (is_peak and state.pending.score == -np.inf and origin >= state.settled):
             state = state._replace(pending=Pending(ending, origin, state.time))
         return state._replace(ending=ending)
@@ -107,27 +123,17 @@ class Spotter:
         if pending.origin <= state.time - self._longest:
             return True
         last_slot = state.arrivals[(pending.stop - 1) % len(state.arrivals), -1, 0]
-        if self._search.grammar.follows[last_slot] and state.time < pending.stop + self._may_go_on:
+        if self._may_continue[last_slot] and state.time < pending.stop + self._may_go_on:
             return False
         return not (tokens.scores[tokens.origins < pending.stop] > pending.score).any()
 
-    def _judge(self, state: State, accepted: list[Candidate]) -> State:
+    def _judge(self, state: State) -> State:
         if state.pending.score == -np.inf:
             return state
         words = self._search.words(state.arrivals, state.pending.stop - 1)
-        candidate = Candidate(words, list(self._matches(state, words)))
-        if not self._accepts(candidate):
+        # The sentence before is not talk around this one.
+        matches = matches_of(self._model, words, state.frames, state.loudness, range(state.settled, state.time))
+        if not self._accepts(Candidate(words, list(matches))):
             return state._replace(pending=Pending())
-        accepted.append(candidate)
         state.tokens.scores[state.tokens.origins < state.pending.stop] = -np.inf
         return state._replace(pending=Pending(), settled=state.pending.stop)
-
-    def _matches(self, state: State, words: list[Found]) -> Iterator[Match]:
-        """A sentence's own words, and the sentence before it, are not talk around a word."""
-        for number, found in enumerate(words):
-            start = words[number - 1].stop if number else max(found.start - self._before, state.settled)
-            is_last = found is words[-1]
-            stop = min(found.stop + 1, state.time) if is_last else words[number + 1].start
-            frames = state.frames.take(np.arange(start, stop), axis=0, mode="wrap")
-            loudness = state.loudness.take(np.arange(start, stop + is_last * self._model.encoder.delay), mode="wrap")
-            yield self._model.match_frames(frames, loudness, found.word)

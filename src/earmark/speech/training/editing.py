@@ -46,7 +46,7 @@ def added(vocabulary: Vocabulary, recipe: Recipe, takes: Sequence[Take]) -> Voca
 
 
 def removed(vocabulary: Vocabulary, word: str) -> Vocabulary:
-    gone, before = _known_number(vocabulary.words, word), vocabulary.trained_on
+    gone, before = vocabulary.number_of(word), vocabulary.trained_on
     if not (kept := [number for number in range(len(vocabulary.words)) if number != gone]):
         raise EarmarkError(f"'{word}' is the model's only word, and a model needs one.")
     counts = [before.takes[number] for number in kept]
@@ -56,8 +56,8 @@ def removed(vocabulary: Vocabulary, word: str) -> Vocabulary:
     return Vocabulary(words, vocabulary.acoustic.select(kept), vocabulary.detector, trained_on)
 
 
-def renamed(words: Sequence[str], old: str, new: str) -> tuple[str, ...]:
-    number, name = _known_number(words, old), tidied(new)
+def renamed(vocabulary: Vocabulary, old: str, new: str) -> tuple[str, ...]:
+    words, number, name = vocabulary.words, vocabulary.number_of(old), tidied(new)
     if not is_readable(name) or word_key(name) in (NOISE, OTHER):
         raise EarmarkError(f"{new!r} cannot be a word: it is blank, is not readable text, or has another meaning.")
     if (taken := _number_of(words, name)) not in (None, number):
@@ -67,9 +67,3 @@ def renamed(words: Sequence[str], old: str, new: str) -> tuple[str, ...]:
 
 def _number_of(words: Sequence[str], word: str) -> int | None:
     return next((number for number, each in enumerate(words) if word_key(each) == word_key(word)), None)
-
-
-def _known_number(words: Sequence[str], word: str) -> int:
-    if (number := _number_of(words, word)) is None:
-        raise EarmarkError(f"The model has no word '{word}'. Its words are: {', '.join(words)}.")
-    return number

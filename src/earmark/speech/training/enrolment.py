@@ -79,7 +79,7 @@ class Enrolment:
         pace = len(powers) / clip.stride / frames
         voiced = self.distorter.voice(powers, np.floor(np.arange(frames * clip.stride) * pace), rng)
         vectors = vectors_of(self.encoder.encode(self.distorter.room(self.distorter.levelled(voiced), rng)))
-        return vectors[((np.arange(start, stop) - first + 0.5) / pace).astype(np.int64)]
+        return vectors.take(((np.arange(start, stop) - first + 0.5) / pace).astype(np.int64), axis=0)
 
 
 def _spoken(clip: EncodedClip) -> slice:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 
+import numpy as np
+
 from earmark.arrays import Singles
 from earmark.audio.sound import Sound
 from earmark.audio.spectrum import FRAME_SECONDS
@@ -22,11 +24,11 @@ def with_impostors(vocabulary: Vocabulary, sounds: Sequence[Sound]) -> Vocabular
     """Whatever the listener takes for a word in `sounds` becomes a rival of that word, if it has prototypes."""
     if not isinstance(model := vocabulary.acoustic, Prototypes):
         return vocabulary
-    encoder = model.encoder
+    encoder, thresholds = model.encoder, np.full(len(vocabulary.words), threshold_at(_SENSITIVITY))
 
     def find(sound: Sound) -> list[tuple[int, Singles, float]]:
         found, powers = [], encoder.bank.powers(sound.at_rate())
-        for event in Listener(vocabulary, threshold_at(_SENSITIVITY), sound.rate, None).events([sound.samples]):
+        for event in Listener(vocabulary, thresholds, sound.rate).events([sound.samples]):
             first, stop = (round(time / FRAME_SECONDS) for time in (event.start - _CONTEXT, event.end + _CONTEXT))
             frames = EncodedClip.of(Clip(powers[max(first, 0) : stop], slice(None)), encoder).frames
             found.append((vocabulary.words.index(event.word), frames, event.strength))

@@ -75,7 +75,8 @@ def _example(take: Take, widened: Take, sound: Sound, bank: Bank, highest_rate: 
         return Example(take, clip, sound.seconds, faults_of(sound), fingerprint(sound))
     (start, end), first = take.span, widened.span[0]
     around = round((start - first) / FRAME_SECONDS), max(round((first + sound.seconds - end) / FRAME_SECONDS), 0)
-    return Example(take, replace(clip, context=around), end - start, [], fingerprint(sound))
+    own = Sound(sound.samples[round((start - first) * sound.rate) : round((end - first) * sound.rate)], sound.rate)
+    return Example(take, replace(clip, context=around), end - start, [], fingerprint(own))
 
 
 def _without_copies(examples: list[Example]) -> list[Example]:

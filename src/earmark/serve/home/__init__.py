@@ -1,0 +1,1 @@
+"""Listening for weeks, and making things happen."""
