@@ -97,7 +97,7 @@ def test_a_kept_false_alarm_cures_the_next_one(run, standard, tmp_path):
         samples = np.pad(spoken(["gracias"], 0)[0][:-11_000], (seed * 99, 16_000))
         return samples + np.random.default_rng(seed).normal(0, 0.003, len(samples))
 
-    standard.with_sensitivity(0.8).save(model := tmp_path / "m")
+    standard.save(model := tmp_path / "m")
     soundfile.write(stream := tmp_path / "a.wav", twin(0), 16_000)
     assert "gracias" in run("listen", model, stream, "--keep", tmp_path / "kept")[1]
     [kept] = (tmp_path / "kept").glob("*_hit_*_gracias.wav")

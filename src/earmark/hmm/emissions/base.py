@@ -50,7 +50,7 @@ class Emission(Scorer):
     # The rest is optional.
 
     @property
-    def width(self) -> int | None:
+    def n_columns(self) -> int | None:
         """How many columns a frame has. By default, as many as a sample has, if the family can draw one."""
         with suppress(NotImplementedError, TypeError):
             return (

@@ -34,7 +34,7 @@ class Categorical(ProbabilityRows):
     """`probabilities[i, k]` is the probability that state `i` emits symbol `k`."""
 
     is_table = True
-    width = 1
+    n_columns = 1
 
     def look_up(self, frames: Array) -> Evidence | None:
         logs, likelihoods, count = self._table

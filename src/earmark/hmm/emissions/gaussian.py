@@ -43,7 +43,7 @@ class GaussianMixture(Emission):
         return self.covariances.ndim > self.means.ndim
 
     @property
-    def width(self) -> int:
+    def n_columns(self) -> int:
         return int(self.means.shape[-1])
 
     def scores(self, frames: Floats) -> Floats:
@@ -156,7 +156,7 @@ class GaussianMixture(Emission):
 
     @property
     def _scales(self) -> Floats:
-        return np.sqrt(self.rule.spread + np.zeros(self.width))
+        return np.sqrt(self.rule.spread + np.zeros(self.n_columns))
 
     @property
     def _has_prior(self) -> bool:

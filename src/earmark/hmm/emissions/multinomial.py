@@ -24,7 +24,7 @@ class Multinomial(ProbabilityRows):
     usual_trials: int | None = None
 
     @property
-    def width(self) -> int:
+    def n_columns(self) -> int:
         return len(self.probabilities[0])
 
     def scores(self, frames: Floats) -> Floats:

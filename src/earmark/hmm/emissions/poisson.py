@@ -23,7 +23,7 @@ class Poisson(Emission):
     prior_frames: Floats | float = 0.0
 
     @property
-    def width(self) -> int:
+    def n_columns(self) -> int:
         return len(self.rates[0])
 
     def scores(self, frames: Floats) -> Floats:

@@ -52,7 +52,7 @@ class HMM(BaseHMM):
 
     def _columns(self) -> int | None:
         emission = vars(self).get("emission_", self.emission)
-        return emission.width if isinstance(emission, Emission) else None
+        return emission.n_columns if isinstance(emission, Emission) else None
 
     def _is_anchored(self) -> bool:
         return super()._is_anchored() or not callable(self.emission)
@@ -65,7 +65,7 @@ class HMM(BaseHMM):
 
     def _check_states(self, emission: Emission) -> None:
         """The kernels trust an emission's shapes, and `sample` would not score anything first."""
-        if emission.width is not None:
+        if emission.n_columns is not None:
             frame = emission.sample(np.zeros(1, np.int64), np.random.default_rng(0))
             scores = emission.scores(np.array(frame, np.float64).reshape(1, -1))
             if np.shape(scores) != (1, self.n_components):

@@ -60,7 +60,8 @@ class AcousticModel(ABC):
     typical: Typical
     word_cost: ClassVar[float] = 0.0  # in a search, against words that were not said
     other_cost: ClassVar[float] = 0.0  # for each frame of speech that no word explains
-    company: ClassVar[float] = 1e9  # log odds that a transcribed word gains from each word that is right beside it
+    # Log odds that a transcribed word gains from a word right beside it. By default, such a word always passes.
+    company: ClassVar[float] = 1e9
     batch: ClassVar[int] = 8  # clips that make a good piece of work for a thread
 
     @abstractmethod

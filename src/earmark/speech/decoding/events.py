@@ -7,6 +7,7 @@ from typing import Literal
 
 from earmark.errors import EarmarkError
 
+Kind = Literal["word", "wake", "timeout", "near miss"]
 USUAL_WAIT = 5.0  # seconds
 
 
@@ -25,7 +26,7 @@ class Event:
     confidence: float
     words: tuple[str, ...]
     strength: float
-    kind: Literal["word", "wake", "timeout", "near miss"] = "word"
+    kind: Kind = "word"
 
 
 class WakeGate:

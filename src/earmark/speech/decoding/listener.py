@@ -1,20 +1,19 @@
 """Listening to samples at any rate, in pieces of any size."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from earmark.arrays import Floats, Singles
 from earmark.audio.stream import BlockStream
 from earmark.errors import EarmarkError
 from earmark.parallel import one_blas_thread
-from earmark.speech.decoding.events import USUAL_WAIT, Event, WakeGate
+from earmark.speech.decoding.events import USUAL_WAIT, Event, Kind, WakeGate
 from earmark.speech.decoding.frames import block_samples, seconds_at, trailing_samples
 from earmark.speech.decoding.grammar import Grammar
+from earmark.speech.decoding.search import Found
 from earmark.speech.decoding.spotter import Candidate, Spotter
-from earmark.speech.detection.detector import sigmoid
+from earmark.speech.detection.detector import Verdicts, sigmoid
 from earmark.speech.detection.vocabulary import Vocabulary
 
 _NEAR = 2.5  # log odds below the threshold, within which a rejected sentence is a near miss
@@ -97,22 +96,22 @@ class Listener:
             return False
         verdicts, words = self._vocabulary.judge(candidate.matches), [found.word for found in candidate.words]
         margin = float((verdicts.odds - self._thresholds[words]).min())
-        parts: list[tuple[slice, Any]] = []
         if margin >= 0:
-            parts = (
-                [(slice(1), "wake"), (slice(1, None), "word")] if words[0] == self._wake else [(slice(None), "word")]
-            )
+            woken = int(words[0] == self._wake)
+            self._note(candidate.words, verdicts, slice(woken), "wake")
+            self._note(candidate.words, verdicts, slice(woken, None), "word")
         elif margin > -_NEAR and self._wants_near_misses:
-            parts = [(slice(None), "near miss")]
-        for part, kind in parts:
-            if found := candidate.words[part]:
-                names = tuple(self._vocabulary.words[word] for word in words[part])
-                times = self._seconds_at(found[0].start), self._seconds_at(found[-1].stop)
-                confidence, strength = np.round(
-                    [verdicts.confidence[part].prod(), sigmoid(verdicts.odds[part]).min()], 3
-                ).tolist()
-                self._heard.append(Event(" ".join(names), *times, confidence, names, strength, kind))
+            self._note(candidate.words, verdicts, slice(None), "near miss")
         return margin >= 0
+
+    def _note(self, sentence: list[Found], verdicts: Verdicts, part: slice, kind: Kind) -> None:
+        if found := sentence[part]:
+            words = tuple(self._vocabulary.words[each.word] for each in found)
+            start, end = self._seconds_at(found[0].start), self._seconds_at(found[-1].stop)
+            confidence, strength = float(verdicts.confidence[part].prod()), float(sigmoid(verdicts.odds[part]).min())
+            self._heard.append(
+                Event(" ".join(words), start, end, round(confidence, 3), words, round(strength, 3), kind)
+            )
 
     def _seconds_at(self, frame: int) -> float:
         return seconds_at(self._encoder, frame, self._blocks.seconds)
