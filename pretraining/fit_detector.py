@@ -15,7 +15,7 @@ from pretraining.words import Word
 
 # Each feature, and whether more of it speaks for the word (1), against it (-1), or either way (0).
 _IS_WORD = {"fit": 1, "worst": 1, "weakest": 1, "lead": 1, "typical_fit": -1, "duration": 0, "length": 1}
-_IS_WORD |= {"deficit": -1, "before": -1, "earlier": -1, "after": -1, "noise": 1}
+_IS_WORD |= {"deficit": -1, "before": -1, "earlier": -1, "lead_in": -1, "after": -1, "noise": 1, "gain": 0, "hurry": 0}
 _IS_RIGHT = {"margin": 1, "fit": 1, "worst": 1}
 # How often each kind of sound comes, or how much its mistake costs, against the words themselves.
 _PRIORS = {Kind.RIGHT: 1.0, Kind.OTHER: 1.5, Kind.TWIN: 1.0, Kind.HALF: 0.5, Kind.TALK: 12.0}

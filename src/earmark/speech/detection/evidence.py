@@ -9,6 +9,7 @@ from earmark.speech.acoustic.model import AcousticModel, Match
 
 _JUST_BEFORE, _EARLIER, _JUST_AFTER = 0.1, 0.4, 0.16  # seconds: the first two are time constants
 _QUIETER_DB, _CLEAR_DB = 15.0, 30.0  # below the word: speech that is not its speaker's, and noise that is harmless
+_SAME_TALKER_DB = 4.0  # below the word: speech that it may well be the end of
 _HARDNESS = 6.0  # of the soft minimum
 
 
@@ -25,10 +26,12 @@ class Evidence(NamedTuple):
     relative_fit: float  # the mean of `fit` and `worst`, as a share of the typical fit
     typical_fit: float
     duration: float  # the logarithm of its length over the typical one
+    hurry: float  # the same, but zero where it is no shorter
     length: float  # the logarithm of the typical length in seconds
     before: float  # speech about as loud as the word, just before it, from 0 to 1
     earlier: float  # the same, reaching further back
-    after: float  # the same, just after it
+    lead_in: float  # the same as `earlier`, of speech that is fully as loud
+    after: float  # speech about as loud as the word, just after it
     noise: float  # the loudness of the pauses, from 0 for harmless to 1 for as loud as the word
 
 
@@ -36,6 +39,7 @@ def evidence_of(match: Match, model: AcousticModel) -> Evidence:
     word, typical, seconds = match.word, model.typical, model.encoder.frame_seconds
     gain, frames, similarity = (float(each[word]) for each in (typical.gain, typical.frames, typical.similarity))
     fit, worst, weakest = _fits(match.similarities)
+    duration = math.log((match.stop - match.start) / frames)
     return Evidence(
         match.gain / gain,
         min(match.lead, match.gain + gain) / float(typical.lead[word]),  # finite, if no rival could be said so fast
@@ -46,7 +50,8 @@ def evidence_of(match: Match, model: AcousticModel) -> Evidence:
         weakest,
         (fit + worst) / 2 / similarity,
         similarity,
-        math.log((match.stop - match.start) / frames),
+        duration,
+        min(duration, 0.0),
         math.log(frames * seconds),
         *_surroundings(match.speech, match.loudness, match.start, match.stop, seconds),
     )
@@ -66,21 +71,23 @@ def _fits(cosines: Singles) -> tuple[float, float, float]:
 @kernel
 def _surroundings(
     speech: Singles, loudness: Singles, start: int, stop: int, seconds: float
-) -> tuple[float, float, float, float]:
+) -> tuple[float, float, float, float, float]:
     """`loudness` may reach past the end of `speech`, as the encoder lags."""
     power, ahead = 1e-30, round(_JUST_AFTER / seconds)
     for t in range(start, stop):
         power += loudness[t] ** 2 / (stop - start)
-    before = earlier = after = noise = pauses = 0.0
+    before = earlier = lead_in = after = noise = pauses = 0.0
     for t in range(min(len(loudness), max(len(speech), stop + ahead))):
         below_db = -10 * math.log10(loudness[t] ** 2 / power + 1e-9)
         as_loud = min(max(1 - below_db / _QUIETER_DB, 0), 1)
         if t < start:
             before += (speech[t, 0] * as_loud - before) * -math.expm1(-seconds / _JUST_BEFORE)
             earlier += (speech[t, 0] * as_loud - earlier) * -math.expm1(-seconds / _EARLIER)
+            fully_as_loud = min(max(1 - below_db / _SAME_TALKER_DB, 0), 1)
+            lead_in += (speech[t, 0] * fully_as_loud - lead_in) * -math.expm1(-seconds / _EARLIER)
         elif stop <= t < stop + ahead:
             after += speech[stop - 1, 1] * as_loud / ahead
         if (t < start or t >= stop) and t < len(speech):
             weight = (1 - speech[t, 0]) * (loudness[t] > 0) * seconds
             noise, pauses = noise + weight * min(max(1 - below_db / _CLEAR_DB, 0), 1), pauses + weight
-    return before, earlier, after, noise / (pauses + _JUST_BEFORE)
+    return before, earlier, lead_in, after, noise / (pauses + _JUST_BEFORE)
