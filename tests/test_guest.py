@@ -106,12 +106,13 @@ def test_a_file_on_standard_input_is_read_by_its_header(options):
     )
 
 
-def test_ctrl_c_stops_the_service_quietly_while_a_client_is_connected():
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_stops_the_service_quietly_while_a_client_is_connected(stop):
     command = [sys.executable, "-m", "earmark", "serve", MODEL, "--wyoming", "--port", "0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as service:
         port = next(line for line in service.stderr if "Serving" in line).rpartition(":")[2]
         with socket.create_connection(("127.0.0.1", int(port))) as client:
             client.sendall(b'{"type": "ping"}\n')
             assert b"pong" in client.recv(1000)
-            service.send_signal(signal.SIGINT)
+            service.send_signal(stop)
             assert (service.communicate(timeout=60)[1], service.returncode) == ("", 0)

@@ -152,12 +152,10 @@ def test_odd_takes_do_not_stop_training(recipe, tmp_path):
 
 
 @pytest.mark.parametrize("pace", [0.5, 2])
-def test_a_word_at_half_or_twice_its_pace_is_accepted(model, pace, request):
+def test_a_word_at_half_or_twice_its_pace_is_accepted(model, pace):
     takes = [take for take in read_corpus(CORPUS / "train") if take.path.stem == "m1_0"]
     clips = [model.analyse(take.read()) for take in takes]
     paced = [Clip.of_powers(clip.powers[np.arange(0, len(clip.powers), pace).astype(int)]) for clip in clips]
     answers, said = model.answers(paced), [take.word for take in takes]
     assert [answer.best for answer in answers] == said
-    if (model.recipe.name, pace) == ("pretrained", 2):
-        request.applymarker(pytest.mark.xfail(reason="a very hurried word fits worse, and one of six is rejected"))
     assert [answer.word for answer in answers] == said

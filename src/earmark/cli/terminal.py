@@ -5,6 +5,7 @@ import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from types import FrameType
 from typing import Any, NoReturn
 
 import typer
@@ -65,7 +66,12 @@ def counted(count: int, noun: str) -> str:
 @contextmanager
 def stopping_on_sigterm() -> Iterator[None]:
     """A service manager's signal then acts as Ctrl-C does."""
-    earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+    def interrupt(_: int, frame: FrameType | None) -> None:
+        handler = signal.getsignal(signal.SIGINT)  # asyncio has its own, and a background job has none
+        (handler if callable(handler) else signal.default_int_handler)(signal.SIGINT, frame)
+
+    earlier = signal.signal(signal.SIGTERM, interrupt)
     try:
         yield
     finally:

@@ -79,7 +79,8 @@ class Enrolment:
         pace = len(powers) / clip.stride / frames
         voiced = self.distorter.voice(powers, np.floor(np.arange(frames * clip.stride) * pace), rng)
         vectors = vectors_of(self.encoder.encode(self.distorter.room(self.distorter.levelled(voiced), rng)))
-        return vectors.take(((np.arange(start, stop) - first + 0.5) / pace).astype(np.int64), axis=0)
+        same_moments: Ints = ((np.arange(start, stop) - first + 0.5) / pace).astype(np.int64)
+        return vectors[same_moments]
 
 
 def _spoken(clip: EncodedClip) -> slice:
