@@ -1,5 +1,6 @@
 import logging
 import shutil
+import signal
 import sys
 
 import pytest
@@ -68,3 +69,8 @@ def pretrained(whisper):
 @pytest.fixture(params=["standard", "pretrained", "discrete"])
 def model(request):
     return request.getfixturevalue(request.param)
+
+
+def pytest_configure():
+    # A background job ignores Ctrl-C, and so would the commands that tests stop with it.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
