@@ -69,6 +69,12 @@ def _fits(cosines: Singles) -> tuple[float, float, float]:
 
 
 @kernel
+def _nearness(below_db: float, range_db: float) -> float:
+    """1 for a sound as loud as the word, falling to 0 at `range_db` below it."""
+    return min(max(1 - below_db / range_db, 0), 1)
+
+
+@kernel
 def _surroundings(
     speech: Singles, loudness: Singles, start: int, stop: int, seconds: float
 ) -> tuple[float, float, float, float, float]:
@@ -79,15 +85,15 @@ def _surroundings(
     before = earlier = lead_in = after = noise = pauses = 0.0
     for t in range(min(len(loudness), max(len(speech), stop + ahead))):
         below_db = -10 * math.log10(loudness[t] ** 2 / power + 1e-9)
-        as_loud = min(max(1 - below_db / _QUIETER_DB, 0), 1)
+        as_loud = _nearness(below_db, _QUIETER_DB)
         if t < start:
             before += (speech[t, 0] * as_loud - before) * -math.expm1(-seconds / _JUST_BEFORE)
             earlier += (speech[t, 0] * as_loud - earlier) * -math.expm1(-seconds / _EARLIER)
-            fully_as_loud = min(max(1 - below_db / _SAME_TALKER_DB, 0), 1)
+            fully_as_loud = _nearness(below_db, _SAME_TALKER_DB)
             lead_in += (speech[t, 0] * fully_as_loud - lead_in) * -math.expm1(-seconds / _EARLIER)
         elif stop <= t < stop + ahead:
             after += speech[stop - 1, 1] * as_loud / ahead
         if (t < start or t >= stop) and t < len(speech):
             weight = (1 - speech[t, 0]) * (loudness[t] > 0) * seconds
-            noise, pauses = noise + weight * min(max(1 - below_db / _CLEAR_DB, 0), 1), pauses + weight
+            noise, pauses = noise + weight * _nearness(below_db, _CLEAR_DB), pauses + weight
     return before, earlier, lead_in, after, noise / (pauses + _JUST_BEFORE)
