@@ -16,6 +16,7 @@ import numpy as np
 from splits import new_voices, number_of, speakers_of
 
 import earmark
+from earmark.arrays import pick
 from earmark.audio import files
 from earmark.audio.noise import speech_power
 from earmark.parallel import ordered_map
@@ -31,13 +32,13 @@ class Bench:
     def takes(self, corpus):
         return read_corpus(self.data / corpus)
 
-    def train(self, takes):
+    def train(self, takes, **typed):
         began = time.perf_counter()
-        self.model = earmark.train(takes, self.recipe)
-        self.costs.append((len(takes), time.perf_counter() - began, len(self.model.to_bytes())))
+        self.model = earmark.train(takes, self.recipe, **typed)
+        self.costs.append((len(takes or ()), time.perf_counter() - began, len(self.model.to_bytes())))
 
-    def noise(self, length, rate, power, rng):
-        noise = self.noises[rng.integers(len(self.noises))].at_rate(rate)
+    def noise(self, length, rate, power, rng, sounds=None):
+        noise = pick(sounds or self.noises, rng).at_rate(rate)
         stretch = noise.take(rng.integers(len(noise)) + np.arange(length), mode="wrap")
         return stretch * np.sqrt(power / stretch.var())
 

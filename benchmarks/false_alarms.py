@@ -25,8 +25,8 @@ def false_alarms(model, streams):
     heard = []
 
     def accepts(candidate):
-        if is_accepted := model.judge(candidate.matches).odds[0] >= 0:
-            heard.append(model.words[candidate.words[0].word])
+        if is_accepted := model.judge(candidate.matches).odds.min() >= 0:
+            heard.extend(model.words[found.word] for found in candidate.words)
         return is_accepted
 
     spotter = Spotter(model.acoustic, Grammar.of_any(range(len(model.words)), repeated=False), 0, accepts)

@@ -33,9 +33,20 @@ def errors_by_word(said, heard):
     return [row[-1] / len(said)] * len(said)
 
 
+def false_alarms(bench):
+    """For each second of the talk and the noises, its recording's rate an hour."""
+    alarms = []
+    for path in [*bench.data.glob("talk/*"), *bench.data.glob("noise/*")]:
+        with decoder.blocks(path) as (rate, blocks):
+            count = len(list(bench.model.listener(rate).events(blocks)))
+        seconds = round(soundfile.info(path).duration)
+        alarms += [count / seconds * 3600] * seconds
+    return alarms
+
+
 def listening(bench):
     takes = bench.takes("mandarin")
-    words, talk = sorted({take.word for take in takes})[2:14], [*bench.data.glob("talk/*"), *bench.data.glob("noise/*")]
+    words = sorted({take.word for take in takes})[2:14]
     for fold, speaker in enumerate(speakers_of(takes)[:4]):
         own, rng = (
             [take for take in takes if take.speaker == speaker and take.word in words],
@@ -46,14 +57,9 @@ def listening(bench):
         samples, rate, starts = joined(bench, test, 1.5, 15, rng)
         events = list(bench.model.listener(rate).events([samples]))
         heard = {(np.searchsorted(starts, (event.start + event.end) / 2) - 1, event.word) for event in events}
-        missed, alarms = [(number, take.word) not in heard for number, take in enumerate(test)], []
-        for path in talk:
-            with decoder.blocks(path) as (own_rate, blocks):
-                count = len(list(bench.model.listener(own_rate).events(blocks)))
-            seconds = round(soundfile.info(path).duration)
-            alarms += [count / seconds * 3600] * seconds
+        missed = [(number, take.word) not in heard for number, take in enumerate(test)]
         extra = (len(events) - missed.count(False)) / len(test)
-        yield {"missed": missed, "wrong or extra": [extra] * len(test), "false alarms an hour": alarms}
+        yield {"missed": missed, "wrong or extra": [extra] * len(test), "false alarms an hour": false_alarms(bench)}
 
 
 def joined_digits(bench):

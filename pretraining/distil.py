@@ -15,7 +15,7 @@ from pretraining.scenes import Scene, Scenes
 from pretraining.store import load_folder, load_rows, load_utterances, shards
 from pretraining.student import DELAY, NORMALISATION, make_student
 
-STEPS, BATCH = 14_300, 64
+STEPS, BATCH = 28_000, 64
 _LEARNING_RATE, _WEIGHT_DECAY, _WARM_UP, _COOL_DOWN = 2e-3, 0.1, 150, 0.7  # the last is a share of the steps
 _CONTRAST_WEIGHT, _ACTIVITY_WEIGHT = 0.1, 0.2
 _SHARPNESS, _LABEL_SHARPNESS, _RIVALS = 15.0, 8.0, 400  # of the contrastive loss
@@ -71,9 +71,13 @@ def load_scenes(work: Path) -> Scenes:
 
 
 def distil(work: Path, steps: int = STEPS, batch: int = BATCH) -> nn.Sequential:
-    """Train from the checkpoint in `work`, if there is one. Returns a moving average of the student's weights."""
+    """Train from the checkpoint in `work`, if there is one.
+
+    Returns the mean of the student's averaged weights halfway and at the end. The last alone have learned too much of
+    this very speech, and do worse in noise.
+    """
     torch.manual_seed(0)
-    student, checkpoint, done = make_student(), work / "student.pt", 0
+    student, checkpoint, halfway, done = make_student(), work / "student.pt", work / "halfway.pt", 0
     average, optimisers = AveragedModel(student, multi_avg_fn=get_ema_multi_avg_fn(0.995)), _optimisers(student)
     parts: list[nn.Module | torch.optim.Optimizer] = [student, average, *optimisers]
     if checkpoint.exists():
@@ -94,11 +98,14 @@ def distil(work: Path, steps: int = STEPS, batch: int = BATCH) -> nn.Sequential:
             optimiser.step()
             optimiser.zero_grad()
         average.update_parameters(student)
+        if step == steps // 2:
+            torch.save(average.module.state_dict(), halfway)
         recent.append(terms.detach().numpy())
         if step % _CHECKPOINT_EVERY == 0 or step == steps:
             torch.save([step, *(part.state_dict() for part in parts)], partial := checkpoint.with_suffix(".partial"))
             partial.replace(checkpoint)
             _log.info("step %d: error %.4f, contrast %.3f, activity %.3f", step, *np.mean(recent, axis=0))
             recent.clear()
-    student.load_state_dict(average.module.state_dict())
+    earlier = torch.load(halfway)
+    student.load_state_dict({name: (earlier[name] + last) / 2 for name, last in average.module.state_dict().items()})
     return student

@@ -7,25 +7,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from earmark.arrays import Singles, pick
+from earmark.arrays import Singles, bounds_of, pick
+from earmark.audio.sound import RATE
 from earmark.speech.acoustic.frame_model import unit
+from earmark.speech.acoustic.model import Match
 from earmark.speech.acoustic.prototypes import Prototypes
 from earmark.speech.acoustic.word_statistics import WordStatistics
-from earmark.speech.augment.backgrounds import wander
 from earmark.speech.decoding.grammar import Grammar
+from earmark.speech.decoding.search import Found
 from earmark.speech.decoding.spotter import Candidate, Spotter
 from earmark.speech.detection.evidence import Evidence, evidence_of
-from earmark.speech.features.clip import Clip, EncodedClip, loudness
+from earmark.speech.synthesis.languages import Language
 from earmark.speech.training.enrolment import Enrolment, total
+from earmark.speech.training.typed import synthetic_takes, typed_statistics
 from pretraining import synthetic
-from pretraining.store import Utterance
+from pretraining.staging import Heard, Stage, Talk
 from pretraining.words import Word
 
 _TAKES = 1, 2, 3, 3, 3, 3, 5, 10, 20  # that a word is enrolled from, if it has so many to spare
-_SIZES = 1, 1, 2, 5, 10, 12, 20, 40, 150  # of a vocabulary
-_TESTS, _TESTED_WORDS, _NEIGHBOURS = 4, 12, 5
-_TALKED_OVER, _TALK_DB = 0.15, (8, 25)
-_TALK_FRAMES = 1500
+_SIZES = 1, 1, 1, 1, 2, 5, 10, 12, 20, 60  # of a vocabulary
+_TESTS, _TESTED_WORDS, _NEIGHBOURS = 6, 12, 5
+_TALK_MINUTES = 16  # shared among the words, as each one brings its own candidates
+_TYPED = 0.15  # the share of the words that were cut from speech
 _TAUGHT = 0.2  # the share of episodes with impostors
 
 
@@ -39,16 +42,17 @@ class Kind(IntEnum):
 
 
 class Trial(NamedTuple):
+    """`weight` is its share of its episode's sound of that kind, so that a vocabulary's size does not matter."""
+
     kind: Kind
     evidence: Evidence
+    weight: float
 
 
-class Talk(NamedTuple):
-    """A stream in which no command is given, as its frames, their loudness, and what is said."""
-
-    frames: Singles
-    loudness: Singles
-    text: str
+class Said(NamedTuple):
+    kind: Kind
+    word: int
+    heard: Heard
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,87 +62,84 @@ class Enrolled:
     word: Word
     statistics: WordStatistics
     scatter: Singles
-    tests: Sequence[EncodedClip]
-    twins: Sequence[EncodedClip]
-    half: EncodedClip
+    tests: Sequence[Heard]
+    twins: Sequence[Heard]
+    halves: Sequence[Heard]
 
-
-class Episodes:
-    """`enrolment` is the one that users get, and its distorter supplies the rooms."""
-
-    def __init__(self, enrolment: Enrolment, utterances: Sequence[Utterance]) -> None:
-        self._enrolment, self._distorter, self._utterances = enrolment, enrolment.distorter, utterances
-
-    def enrol(self, word: Word, rng: np.random.Generator) -> Enrolled:
-        count = min(pick(_TAKES, rng), len(word.takes) - 2, 3 if word.group == synthetic.PATH else len(word.takes))
-        clips = [Clip(self._alone(take, word, 0.1, rng), slice(None)) for take in word.takes[:count]]
-        clips = [Clip(self._distorter.noisy(clip.powers, rng.uniform(20, 50), rng), clip.spoken) for clip in clips]
-        tests, half = word.takes[count:][:_TESTS], word.takes[-1]
-        cut = round(len(half) * rng.uniform(0.35, 0.6))
-        half = half[:cut] if rng.random() < 0.7 else half[-cut:]
-        said = ([self._in_a_room(take, word, rng) for take in takes] for takes in (tests, word.twins, [half]))
-        return Enrolled(word, *total(self._enrolment.word(clips)), next(said), next(said), *next(said))
-
-    def _alone(self, powers: Singles, word: Word, spread: float, rng: np.random.Generator) -> Singles:
-        """Between pauses, at another pace. A word that was cut from a sentence is slowed, and its edges are faded."""
+    @staticmethod
+    def of(word: Word, enrolment: Enrolment, stage: Stage, rng: np.random.Generator) -> "Enrolled":
         is_cut = word.group != synthetic.PATH
-        steps = max(round(len(powers) * np.exp(rng.normal(0.2 * is_cut, spread))), 4)
-        pace = np.exp(0.2 * wander(steps, 4, rng)).cumsum()
-        paced = powers[np.rint(pace * ((len(powers) - 1) / pace[-1])).astype(np.int64)]
-        fades = np.minimum(np.minimum(np.arange(1, steps + 1) / 3, np.arange(steps, 0, -1) / 6), 1) ** (2 * is_cut)
-        padded = np.pad(paced * fades[:, None].astype(np.float32), (rng.integers([50, 25]).tolist(), (0, 0)))
-        return self._distorter.levelled(self._distorter.voice(padded, np.arange(float(len(padded))), rng))
-
-    def _in_a_room(self, powers: Singles, word: Word, rng: np.random.Generator) -> EncodedClip:
-        alone = self._alone(powers, word, 0.45, rng)
-        if rng.random() < _TALKED_OVER:
-            alone = self._distorter.talked_over(
-                alone, pick(self._utterances, rng).powers(), rng.uniform(*_TALK_DB), rng
-            )
-        return EncodedClip.of(Clip(self._distorter.room(alone, rng), slice(None)), self._enrolment.encoder, 60)
-
-    def talk(self, rng: np.random.Generator) -> Talk:
-        """A minute of sentences, with some stretches of noise alone."""
-        encoder, said = self._enrolment.encoder, [pick(self._utterances, rng) for _ in range(_TALK_FRAMES // 50)]
-        parts = [np.pad(self._distorter.levelled(each.powers()), ((0, int(rng.integers(60))), (0, 0))) for each in said]
-        parts = [self._distorter.room(part * (rng.random() > 0.15), rng) for part in parts]
-        powers = np.concatenate(parts)[: _TALK_FRAMES * encoder.stride]
-        powers = powers[: len(powers) // encoder.stride * encoder.stride]
-        frames = encoder.step(encoder.start(), powers)[1]
-        return Talk(frames, loudness(powers, encoder.stride), " ".join(each.label.text for each in said).lower())
-
-    def trials(self, group: Sequence[Enrolled], talk: Talk, rng: np.random.Generator) -> list[Trial]:
-        """One episode, with words of one `group`."""
-        order, size = rng.permutation(len(group)), min(pick(_SIZES, rng), len(group) // 2)
-        known, unknown = [group[n] for n in order[:size]], [group[n] for n in order[size:]]
-        scatter = np.sum([each.scatter for each in known], axis=0)
-        model = Prototypes(self._enrolment.encoder, [each.statistics for each in known], scatter)
-        said = list(_said(known[:_TESTED_WORDS], unknown, rng))
-        if rng.random() < _TAUGHT:  # the user has added the near twins to `_other_`
-            model = model.with_impostors((word, clip.frames, 1) for kind, word, clip in said if kind == Kind.TWIN)
-        trials = []
-        for (kind, word, _), match in zip(said, model.match_encoded([clip for *_, clip in said]), strict=True):
-            is_wrong = kind == Kind.RIGHT and match.word != word
-            trials.append(Trial(Kind.WRONG if is_wrong else kind, evidence_of(match, model)))
-
-        def note(candidate: Candidate) -> bool:
-            if known[(match := candidate.matches[0]).word].word.text not in talk.text:
-                trials.append(Trial(Kind.TALK, evidence_of(match, model)))
-            return False
-
-        spotter = Spotter(model, Grammar.of_any(range(size), repeated=False), 0, note)
-        spotter.step_frames(spotter.start(), talk.frames, talk.loudness)
-        return trials
+        count = min(pick(_TAKES, rng), len(word.takes) - 2, len(word.takes) if is_cut else 3)
+        statistics, scatter = total(enrolment.word([stage.take(take, is_cut, rng) for take in word.takes[:count]]))
+        if is_cut and rng.random() < _TYPED:
+            statistics = typed_statistics(enrolment, synthetic_takes(word.text, Language.named(word.group), RATE, 6))
+        tests = (list(word.takes[count:]) * _TESTS)[:_TESTS]
+        halves = [_half(pick(word.takes[count:], rng), rng) for _ in range(2)]
+        said = ([stage.command(take, is_cut, rng) for take in takes] for takes in (tests, word.twins, halves))
+        return Enrolled(word, statistics, scatter, *said)
 
 
-def _said(
-    known: Sequence[Enrolled], unknown: Sequence[Enrolled], rng: np.random.Generator
-) -> Iterator[tuple[Kind, int, EncodedClip]]:
-    """For each known word: its tests, its half, its twins, the nearest kind of unknown word, and some at random."""
+def _half(powers: Singles, rng: np.random.Generator) -> Singles:
+    cut = round(len(powers) * rng.uniform(0.35, 0.6))
+    return powers[:cut] if rng.random() < 0.7 else powers[-cut:]
+
+
+def episode(stage: Stage, group: Sequence[Enrolled], talk: Sequence[Talk], rng: np.random.Generator) -> list[Trial]:
+    """With words of one `group`."""
+    order, size = rng.permutation(len(group)), min(pick(_SIZES, rng), len(group) // 2)
+    known, unknown = [group[n] for n in order[:size]], [group[n] for n in order[size:]]
+    scatter = np.sum([each.scatter for each in known], axis=0)
+    model = Prototypes(stage.encoder, [each.statistics for each in known], scatter)
+    said = list(_said(known[:_TESTED_WORDS], unknown, rng))
+    if rng.random() < _TAUGHT:  # the user has added the near twins to `_other_`
+        model = model.with_impostors((word, heard.frames, 1) for kind, word, heard in said if kind == Kind.TWIN)
+    counts, trials = np.bincount([each.kind for each in said]), []
+    for (kind, word, _), match in _matches(model, said):
+        is_wrong = kind == Kind.RIGHT and match.word != word
+        trials.append(Trial(Kind.WRONG if is_wrong else kind, evidence_of(match, model), 1 / counts[kind]))
+    minutes = max(_TALK_MINUTES // size, 1)
+    for frames, loudness, text in (pick(talk, rng) for _ in range(minutes)):
+        others = [match for _, match in _spotted(model, frames, loudness) if known[match.word].word.text not in text]
+        trials += [Trial(Kind.TALK, evidence_of(match, model), 1 / minutes) for match in others]
+    return trials
+
+
+def _said(known: Sequence[Enrolled], unknown: Sequence[Enrolled], rng: np.random.Generator) -> Iterator[Said]:
+    """For each known word: its tests, its halves, its twins, the nearest kind of unknown word, and some at random."""
     outlines = unit(np.array([each.statistics.sums.sum(axis=(0, 1)) for each in unknown]))
     for word, each in enumerate(known):
-        nearest = np.argsort(-outlines @ each.statistics.sums.sum(axis=(0, 1)))[:_NEIGHBOURS]
-        yield from ((Kind.RIGHT, word, clip) for clip in each.tests)
-        yield Kind.HALF, word, each.half
-        yield from ((Kind.TWIN, word, clip) for clip in [*each.twins, pick(unknown[rng.choice(nearest)].tests, rng)])
-        yield from ((Kind.OTHER, word, pick(pick(unknown, rng).tests, rng)) for _ in range(_TESTS - 1))
+        nearest = unknown[rng.choice(np.argsort(-outlines @ each.statistics.sums.sum(axis=(0, 1)))[:_NEIGHBOURS])]
+        yield from (Said(Kind.RIGHT, word, heard) for heard in each.tests)
+        yield from (Said(Kind.HALF, word, heard) for heard in each.halves)
+        yield from (Said(Kind.TWIN, word, heard) for heard in [*each.twins, pick(nearest.tests, rng)])
+        yield from (Said(Kind.OTHER, word, pick(pick(unknown, rng).tests, rng)) for _ in range(_TESTS // 2))
+
+
+def _matches(model: Prototypes, said: Sequence[Said]) -> Iterator[tuple[Said, Match]]:
+    """Clips are recognised. The rest is listened to as one stream, and what is found in each word's time counts."""
+    clips, parts = ([each for each in said if each.heard.is_clip == wanted] for wanted in (True, False))
+    if clips:
+        frames, loudness = zip(*((each.heard.frames, each.heard.loudness) for each in clips), strict=True)
+        yield from zip(clips, model.match_stretches(frames, loudness), strict=True)
+    if parts:
+        firsts = bounds_of([len(each.heard.frames) for each in parts])
+        frames, loudness = zip(*((each.heard.frames, each.heard.loudness) for each in parts), strict=True)
+        best: dict[int, Match] = {}
+        for found, match in _spotted(model, np.concatenate(frames), np.concatenate(loudness)):
+            part = int(firsts.searchsorted(middle := (found.start + found.stop) // 2, "right")) - 1
+            if middle - firsts[part] in parts[part].heard.word and match.gain >= best.get(part, match).gain:
+                best[part] = match
+        yield from ((parts[part], match) for part, match in best.items())
+
+
+def _spotted(model: Prototypes, frames: Singles, loudness: Singles) -> list[tuple[Found, Match]]:
+    found: list[tuple[Found, Match]] = []
+
+    def note(candidate: Candidate) -> bool:
+        if not candidate.earlier:
+            found.append((candidate.words[0], candidate.matches[0]))
+        return False
+
+    spotter = Spotter(model, Grammar.of_any(range(len(model.words)), repeated=False), 0, note)
+    spotter.step_frames(spotter.start(), frames, np.roll(loudness, -model.encoder.delay))
+    return found

@@ -1,10 +1,11 @@
-"""From the student to the file that earmark ships, in eight bits a weight."""
+"""From what was trained to the files that earmark ships. The encoder has eight bits a weight."""
 
 from pathlib import Path
 
 from torch import nn
 
 from earmark.saving import save
+from earmark.speech.detection.detector import DETECTOR_FORMAT, Detector
 from earmark.speech.features.matrix import Matrix
 from earmark.speech.features.mel import BANDS
 from earmark.speech.features.network import Layer, Network
@@ -26,6 +27,10 @@ def _layer(own: StudentLayer) -> Layer:
 
 def _matrix(linear: nn.Linear) -> Matrix:
     return Matrix.quantised(linear.weight.detach().numpy().T)
+
+
+def save_detector(detector: Detector, path: Path) -> None:
+    save(path, DETECTOR_FORMAT.pack(*without_arrays(detector.stored())), DETECTOR_FORMAT)
 
 
 def save_encoder(encoder: TdnnEncoder, path: Path) -> None:

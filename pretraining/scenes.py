@@ -17,12 +17,12 @@ from pretraining.store import Utterance
 FRAMES = 256  # of mel powers
 _STOCK = 2000
 _BALANCE = 0.25  # a language's utterances are drawn by this power of its rarity
-_WORDS, _TWO_TURNS, _TALKED_OVER, _CUT_OFF = 0.65, 0.25, 0.15, 0.15  # shares of the pieces, and of the scenes
+_WORDS, _TWO_TURNS, _TALKED_OVER, _CUT_OFF = 0.65, 0.25, 0.25, 0.15  # shares of the pieces, and of the scenes
 _WAITING, _PADDED, _GATED = 0.3, 0.4, 0.15  # shares of the scenes
 _AS_SPOKEN = 0.4  # interpolation smooths the frames, and the student must not come to rely on that
 _COMPANDED = 0.4  # the share of turns whose dynamics change, as under gain control or noise suppression
 _LEVEL_SPREAD = 1.4  # nats, between pieces
-_TALK_DB = 7, 25  # the speech over a second talker
+_TALK_DB = 5, 20  # the speech over a second talker
 _REMEMBERED, _FORESEEN = 70, 12  # frames after and before speech in which a second talker is plainly the quieter one
 
 
@@ -111,7 +111,7 @@ def _piece(levels: Singles, rng: np.random.Generator) -> Floats:
     stop -= int(levels[:stop][::-1][:10].argmin())
     if rng.random() < _AS_SPOKEN:
         return np.arange(float(start), stop)
-    steps = max(round((stop - start) * np.exp(rng.normal(0.25 if is_word else 0.05, 0.25))), 2)
+    steps = max(round((stop - start) * np.exp(rng.normal(0.2 if is_word else 0.05, 0.33))), 2)
     pace = np.exp(0.25 * wander(steps, 2 + steps // 12, rng)).cumsum()
     times: Floats = start + (pace - pace[0]) * ((stop - 1 - start) / (pace[-1] - pace[0]))
     return times.round() if rng.random() < _AS_SPOKEN else times

@@ -10,6 +10,8 @@ from earmark.arrays import Singles, pick
 from earmark.parallel import ordered_map
 from earmark.speech.acoustic.prototypes import Prototypes
 from earmark.speech.features.clip import PADDING, Clip, EncodedClip
+from earmark.speech.synthesis.espeak import phonemes, speak
+from earmark.speech.synthesis.voices import ENDINGS, VARIANTS, random_voice
 from earmark.speech.training.enrolment import Enrolment, total
 from pretraining import synthetic
 from pretraining.store import Utterance
@@ -47,7 +49,7 @@ def cut_words(utterances: Sequence[Utterance], enrolment: Enrolment, count: int)
         (voice, text), rng = common[number], np.random.default_rng(number)
         sources = [each.powers() for each in said_in[voice, text][:_MOST_TAKES]]
         encoded = [EncodedClip.of(Clip(powers, slice(None)), enrolment.encoder) for powers in sources]
-        takes = [_said(text, voice, pick(synthetic.VARIANTS, rng), enrolment, rng) for _ in range(2)]
+        takes = [_said(text, voice, pick(VARIANTS, rng), enrolment, rng) for _ in range(2)]
         for _ in range(2):
             statistics, scatter = total(enrolment.word([Clip(take, slice(None)) for take in takes]))
             matches = Prototypes(enrolment.encoder, [statistics], scatter).match_encoded(encoded)
@@ -72,13 +74,13 @@ def synthetic_words(utterances: Sequence[Utterance], enrolment: Enrolment, count
 
     def make(number: int) -> Word:
         rng = np.random.default_rng(number)
-        words, owner = synthetic.words_of(label := pick(labels, rng)), pick(synthetic.VARIANTS, rng)
+        words, owner = synthetic.words_of(label := pick(labels, rng)), pick(VARIANTS, rng)
         voice, start = str(synthetic.voice_of(label)), int(rng.integers(len(words) - 1))
         is_pair = (len(words[start]) < _SHORTEST_SPELLING and voice not in synthetic.UNSPACED) or rng.random() < 0.15
         text, letters = " ".join(words[start : start + 1 + is_pair]), "".join(words)
-        variants = [owner] * _SYNTHETIC_TAKES + [pick(synthetic.VARIANTS, rng) for _ in range(_SYNTHETIC_TAKES - 2)]
+        variants = [owner] * _SYNTHETIC_TAKES + [pick(VARIANTS, rng) for _ in range(_SYNTHETIC_TAKES - 2)]
         twins = [text[:place] + pick(letters, rng) + text[place + 1 :] for place in rng.integers(len(text), size=2)]
-        twins = [twin for twin in twins if synthetic.phonemes(twin, voice) != synthetic.phonemes(text, voice)]
+        twins = [twin for twin in twins if phonemes(twin, voice) != phonemes(text, voice)]
         takes = [_said(text, voice, variant, enrolment, rng) for variant in variants]
         return Word(text, synthetic.PATH, takes, [_said(twin, voice, owner, enrolment, rng) for twin in twins])
 
@@ -86,7 +88,7 @@ def synthetic_words(utterances: Sequence[Utterance], enrolment: Enrolment, count
 
 
 def _said(text: str, voice: str, variant: str, enrolment: Enrolment, rng: np.random.Generator) -> Singles:
-    sound = synthetic.say(text + pick("..!?,", rng), voice, variant, rng)
+    sound = speak(text + pick(ENDINGS, rng), random_voice(voice, variant, rng))
     powers = enrolment.encoder.bank.powers(np.pad(sound.at_rate(), 400))
     audible = np.flatnonzero(powers.sum(axis=1) >= 1e-5 * powers.sum(axis=1).max())
     return powers[audible[0] : audible[-1] + 1]

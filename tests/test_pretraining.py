@@ -9,7 +9,7 @@ import soundfile
 
 from earmark.audio import files
 from earmark.cli.demo import CORPUS
-from earmark.speech.detection.evidence import Evidence
+from earmark.speech.detection.evidence import evidence_of
 from earmark.speech.features.tdnn import load_encoder, shipped_encoder
 
 torch = pytest.importorskip("torch", reason="needs the 'pretraining' extra")
@@ -84,8 +84,11 @@ def test_distillation_learns_resumes_and_exports_what_it_trained(work, tmp_path,
     assert np.linalg.norm(encoder.step(encoder.start(), powers)[1] - expected) < 0.05 * np.linalg.norm(expected)
 
 
-def test_the_fitted_detector_prefers_a_good_fit(work):
-    detector = make_detector(work, shipped_encoder(), share=0.03)
-    poor = Evidence(*np.zeros(len(Evidence._fields)))._replace(fit=0.3, worst=0.1, weakest=0.1, typical_fit=0.8)
-    good = poor._replace(fit=0.9, worst=0.85, weakest=0.85, lead=0.3, margin=0.5)
-    assert detector([poor]).odds < 0 < detector([good]).odds
+def test_the_fitted_detector_tells_words_from_their_rivals(work, standard):
+    detector, acoustic = make_detector(work, shipped_encoder(), share=0.03), standard.acoustic
+    clips = [standard.analyse(files.read(CORPUS / "test" / word / "m4_0.ogg")) for word in standard.words]
+    right, wrong = (
+        detector([evidence_of(match, acoustic) for match in acoustic.match(clips, words)]).odds
+        for words in (np.arange(len(clips)), np.roll(np.arange(len(clips)), 1))
+    )
+    assert wrong.max() < 0 < np.median(right)

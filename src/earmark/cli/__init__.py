@@ -11,7 +11,21 @@ from typing import Annotated
 
 import typer
 
-from earmark.cli import demo, edit, evaluate, info, listen, recognize, record, serve, studio, study, train, transcribe
+from earmark.cli import (
+    demo,
+    edit,
+    evaluate,
+    info,
+    listen,
+    recognize,
+    record,
+    say,
+    serve,
+    studio,
+    study,
+    train,
+    transcribe,
+)
 from earmark.errors import EarmarkError
 
 _INTERRUPTED = 130
@@ -25,6 +39,7 @@ for command in (
     record.record,
     record.split,
     train.train,
+    say.say,
     edit.add,
     edit.remove,
     edit.rename,

@@ -8,8 +8,9 @@ import typer
 
 import earmark
 from earmark.cli import options
+from earmark.cli.say import Language, PhrasesFile, Say, typed_words
 from earmark.cli.terminal import computing, counted, printable
-from earmark.text import from_system
+from earmark.text import from_system, some_of
 
 Word = Annotated[str, typer.Argument(metavar="WORD", parser=from_system)]
 Output = Annotated[
@@ -19,20 +20,29 @@ Output = Annotated[
 
 def add(
     model: options.Model,
-    word: Word,
+    word: Annotated[str | None, typer.Argument(metavar="[WORD]", parser=from_system)] = None,
     files: Annotated[
-        list[str],
-        typer.Argument(metavar="FILE...", callback=options.expanded, help="Recordings of the word, one take in each."),
-    ],
+        list[str] | None, typer.Argument(metavar="[FILE]...", help="Recordings of the word, one take in each.")
+    ] = None,
+    say: Say = None,
+    phrases: PhrasesFile = None,
+    language: Language = None,
     output: Output = None,
     encoder: options.Encoder = None,
 ) -> None:
-    """Learn a new word, or more takes of a known one. The word `_other_` is for sound that should be ignored."""
-    before, after = _edit(model, output, lambda loaded: loaded.add(word, files), encoder)
-    if takes := sum(after.trained_on.takes) - sum(before.trained_on.takes):
-        what = f"{counted(takes, 'take')} of {'the new word ' * (after.words != before.words)}'{printable(word)}'"
+    """Learn a new word, or more of a known one, from takes or from its text. `_other_` is for sound to be ignored."""
+    typed, paths = typed_words(say, phrases, language), options.expanded(files or [])
+    if typed and word is None:
+        _edit(model, output, lambda loaded: loaded.add_typed(typed, str(language)), encoder)
+        what = some_of([f"'{printable(each)}'" for each in typed]) + " from synthetic voices"
+    elif word is not None and paths and not typed:
+        before, after = _edit(model, output, lambda loaded: loaded.add(word, paths), encoder)
+        if takes := sum(after.trained_on.takes) - sum(before.trained_on.takes):
+            what = f"{counted(takes, 'take')} of {'the new word ' * (after.words != before.words)}'{printable(word)}'"
+        else:
+            what = f"to ignore {counted(len(paths), 'recording')}"
     else:
-        what = f"to ignore {counted(len(files), 'recording')}"
+        raise typer.BadParameter("Give either a WORD and its recordings, or --say TEXT --language CODE.")
     print(f"Learned {what}, and wrote {output or model}.")
 
 

@@ -2,7 +2,8 @@
 
 import earmark
 from earmark.cli import options
-from earmark.cli.terminal import counted, print_json, print_table
+from earmark.cli.terminal import counted, print_json, print_table, printable
+from earmark.text import some_of
 
 
 def info(model: options.Model, json: options.Json = False) -> None:
@@ -28,16 +29,34 @@ def info(model: options.Model, json: options.Json = False) -> None:
     )
     print(f"{model}: {counted(len(loaded.words), 'word')}, {size:,} bytes")
     print(f"Recipe: {loaded.recipe.name} ({chosen})")
-    print(f"Trained on: {counted(sum(trained_on.takes), 'take')} ({trained_on.seconds:,.0f} s) from {speakers}")
+    recorded = f" ({trained_on.seconds:,.0f} s from {speakers})" * any(trained_on.takes)
+    print(f"Trained on: {describe_sources(loaded)}{recorded}")
     print(describe_held_out(loaded), end="\n\n")
-    rows = zip(loaded.words, trained_on.takes, *sizes.values(), loaded.sensitivities(), strict=True)
+    takes = [f"{count}{' + typed' * typed}" for count, typed in zip(trained_on.takes, trained_on.typed, strict=True)]
+    rows = zip(loaded.words, takes, *sizes.values(), loaded.sensitivities(), strict=True)
     print_table(
         ["Word", ">Takes", *(f">{name.title()}" for name in sizes), ">Sensitivity"],
         [list(map(str, row)) for row in rows],
     )
 
 
+def describe_sources(model: "earmark.Recognizer") -> str:
+    takes, has_typed = sum(model.trained_on.takes), any(model.trained_on.typed)
+    return " and ".join([counted(takes, "take")] * bool(takes) + ["synthetic voices"] * has_typed)
+
+
 def describe_held_out(model: "earmark.Recognizer") -> str:
+    """The estimate for the recorded words, and which words have none."""
+    lines, takes = [_estimate(model)] * any(model.trained_on.takes), model.trained_on.takes
+    if typed := [f"'{printable(word)}'" for word, count in zip(model.words, takes, strict=True) if not count]:
+        lines.append(
+            f"These words have only synthetic takes, so there is no estimate of their accuracy: {some_of(typed, 100)}. "
+            "`earmark say` plays them, and real takes, given to `earmark add`, make them surer."
+        )
+    return "\n".join(lines)
+
+
+def _estimate(model: "earmark.Recognizer") -> str:
     if (held_out := model.held_out) is None:
         return "There is no estimate of the accuracy: each word had one take, or the words have changed since training."
     low, high = held_out.interval

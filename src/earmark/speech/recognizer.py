@@ -26,6 +26,7 @@ from earmark.speech.detection.detector import USUAL_SENSITIVITY, sigmoid, thresh
 from earmark.speech.detection.vocabulary import Vocabulary
 from earmark.speech.features.clip import Clip
 from earmark.speech.summaries import HeldOut, Review
+from earmark.speech.synthesis.phrases import Phrases
 from earmark.speech.training import editing
 from earmark.speech.training.recipe import Recipe
 
@@ -215,6 +216,29 @@ class Recognizer(Vocabulary):
         paths = [takes] if isinstance(takes, str | PathLike) else takes
         with one_blas_thread:
             return self._edited(editing.added(self, self.recipe, [Take(Path(path), word) for path in paths]))
+
+    def add_typed(self, say: str | Iterable[str], language: str) -> "Recognizer":
+        """Learn new words, or more of known ones, from eSpeak NG's synthetic voices.
+
+        Parameters
+        ----------
+        say
+            One word or phrase, or several.
+        language
+            A code such as "en" or "pt-br", or an English name.
+
+        Returns
+        -------
+        Recognizer
+            A new model. This one is unchanged.
+
+        Raises
+        ------
+        EarmarkError
+            If eSpeak NG is missing or cannot say a text, or the model is not one that can learn more.
+        """
+        with one_blas_thread:
+            return self._edited(editing.typed(self, self.recipe, Phrases.to_learn(say, language)))
 
     def remove(self, word: str) -> "Recognizer":
         """Forget a word.

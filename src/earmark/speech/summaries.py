@@ -12,20 +12,25 @@ from earmark.speech.intervals import wilson_interval
 
 @dataclass(frozen=True)
 class TrainedOn:
-    """`takes` has a count for each word. `speakers` is 0 if they were not known. `rate` is at most `RATE`."""
+    """`takes` has a count of recordings for each word, and `typed` says whether it has synthetic takes too.
+
+    `speakers` is 0 if they were not known. `rate` is at most `RATE`.
+    """
 
     takes: list[int]
     speakers: int
     seconds: float
     rate: float
+    typed: list[bool]
 
     @staticmethod
     def from_json(given: dict[str, Any], word_count: int) -> "TrainedOn":
         takes, speakers = [int(count) for count in given["takes"]], int(given["speakers"])
         seconds, rate = float(given["seconds"]), float(given["rate"])
-        if len(takes) != word_count or not (0 <= seconds < math.inf and LOWEST_RATE <= rate <= RATE):
+        typed = list(map(bool, given.get("typed", [False] * word_count)))
+        if not (len(takes) == len(typed) == word_count and 0 <= seconds < math.inf and LOWEST_RATE <= rate <= RATE):
             raise ValueError("what it was trained on makes no sense")
-        return TrainedOn(takes, speakers, seconds, rate)
+        return TrainedOn(takes, speakers, seconds, rate, typed)
 
 
 @dataclass(frozen=True)

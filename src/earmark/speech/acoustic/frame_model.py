@@ -15,10 +15,10 @@ class FrameModel(AcousticModel):
         return self.match_encoded([self._encoded(clip) for clip in clips], words)
 
     def match_encoded(self, encoded: Sequence[EncodedClip], words: Ints | None = None) -> list[Match]:
-        return self._match([each.frames for each in encoded], [each.loudness() for each in encoded], words)
+        return self.match_stretches([each.frames for each in encoded], [each.loudness() for each in encoded], words)
 
     def match_frames(self, frames: Singles, loudness: Singles, word: int) -> Match:
-        return self._match([frames], [loudness], np.array([word]))[0]
+        return self.match_stretches([frames], [loudness], np.array([word]))[0]
 
     def align(self, clip: Clip, word: int) -> Ints:
         encoded, stride = self._encoded(clip), self.encoder.stride
@@ -30,7 +30,9 @@ class FrameModel(AcousticModel):
     def _encoded(self, clip: Clip) -> EncodedClip:
         return EncodedClip.of(clip, self.encoder, int(self.lexicon.shortest.max()))
 
-    def _match(self, stretches: Sequence[Singles], loudness: Sequence[Singles], words: Ints | None) -> list[Match]:
+    def match_stretches(
+        self, stretches: Sequence[Singles], loudness: Sequence[Singles], words: Ints | None = None
+    ) -> list[Match]:
         frames, bounds = np.concatenate(stretches), bounds_of(list(map(len, stretches)))
         filled = self.filled_scores(frames)
         totals = self.lexicon.word_scores(filled, bounds) - np.add.reduceat(self._no_word(filled), bounds[:-1])[:, None]

@@ -15,13 +15,16 @@ from earmark.speech.features.clip import Clip
 from earmark.speech.features.encoder import Encoder
 from earmark.speech.stored import Stored
 
+STATE_FEATURES = 8
+
 
 class Match(NamedTuple):
     """How a stretch of sound matches one `word`, which lasts from its frame `start` to `stop`.
 
     `scores` has every word's log score. `gain` is this word's over no word, and `lead` over its nearest rival.
-    `similarities` has a cosine for each of its states, from a model that keeps prototypes of them. For each frame of
-    the stretch, `speech` has the probability of speech, now and just ahead, and `loudness` the amplitude.
+    For each frame of the stretch, `speech` has the probability of speech, now and just ahead, and `loudness` the
+    amplitude. A model that keeps prototypes gives `similarities`, with a cosine for each state that was not skipped,
+    and `states`, with a row of features for every state.
     """
 
     scores: Floats
@@ -33,6 +36,7 @@ class Match(NamedTuple):
     speech: Singles
     loudness: Singles
     similarities: Singles = np.ones(1, np.float32)
+    states: Singles = np.zeros((1, STATE_FEATURES), np.float32)
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,8 +8,9 @@ from typing import Any, Self
 import numpy as np
 
 from earmark.arrays import Floats, Ints, Singles
-from earmark.speech.acoustic.frame_model import FrameModel, cosines, state_sums, unit, word_span
+from earmark.speech.acoustic.frame_model import FrameModel, state_sums, unit, word_span
 from earmark.speech.acoustic.model import Match, Typical, lead_of
+from earmark.speech.acoustic.state_fits import COSINE, state_fits
 from earmark.speech.acoustic.vectors import (
     CONCENTRATION,
     MOVES,
@@ -21,6 +22,7 @@ from earmark.speech.acoustic.vectors import (
 )
 from earmark.speech.acoustic.word_statistics import WordStatistics, restore_words, stored_words
 from earmark.speech.alignment.lexicon import PAUSE, Lexicon
+from earmark.speech.features.clip import relative_levels
 from earmark.speech.features.encoder import Encoder
 from earmark.speech.stored import Stored
 
@@ -88,8 +90,9 @@ class Prototypes(FrameModel):
         if (impostors := self.words[word].impostors).any():  # a rival on the word's own path
             advantages = (vectors * (prototypes - prototypes_of(self._whitened(impostors)))[:, path]).sum(axis=2)
             lead = min(lead, CONCENTRATION * float(advantages.max(axis=0).sum()))
-        similarities, speech = cosines(vectors, path, prototypes).max(axis=0), speech_probability(frames)
-        return Match(totals, word, gain, lead, span.start, span.stop, speech, loudness, similarities)
+        fits = state_fits(vectors, relative_levels(loudness, span)[span], path, prototypes, self.words[word].lengths)
+        speech, similarities = speech_probability(frames), fits[np.unique(path), COSINE]
+        return Match(totals, word, gain, lead, span.start, span.stop, speech, loudness, similarities, fits)
 
     def with_impostors(self, impostors: Iterable[tuple[int, Singles, float]]) -> Self:
         """Each is a word, the frames of other sound that was taken for it, and a weight. That becomes its rival."""

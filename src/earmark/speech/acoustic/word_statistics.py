@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,11 @@ class WordStatistics:
     @property
     def takes(self) -> int:
         return round(float(self.counts.sum()))
+
+    @cached_property
+    def lengths(self) -> Singles:
+        """Of each state's sum for one take. It is long where the takes are clear and agree."""
+        return np.asarray(np.linalg.norm(self.sums.sum(axis=0), axis=1) / self.takes)
 
     @staticmethod
     def merged(parts: Sequence["WordStatistics"]) -> "WordStatistics":

@@ -64,6 +64,13 @@ def tidied(word: str) -> str:
     return unicodedata.normalize("NFC", " ".join(word.split()))
 
 
+def checked_word(text: str) -> str:
+    """Tidied, if it can name a word of a model."""
+    if not is_readable(word := tidied(text)) or word_key(word) in (NOISE, OTHER):
+        raise EarmarkError(f"{text!r} cannot be a word: it is blank, is not readable text, or has another meaning.")
+    return word
+
+
 def unified(takes: Iterable[Take]) -> list[Take]:
     """Each recording once, with one spelling for each word and speaker, in an order that no file system affects."""
     takes, spellings = list(takes), dict[str, str]()

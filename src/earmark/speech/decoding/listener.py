@@ -1,6 +1,7 @@
 """Listening to samples at any rate, in pieces of any size."""
 
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from numpy.typing import ArrayLike
 
@@ -97,10 +98,11 @@ class Listener:
         verdicts, words = self._vocabulary.judge(candidate.matches), [found.word for found in candidate.words]
         margin = float((verdicts.odds - self._thresholds[words]).min())
         if margin >= 0:
-            woken = int(words[0] == self._wake)
-            self._note(candidate.words, verdicts, slice(woken), "wake")
-            self._note(candidate.words, verdicts, slice(woken, None), "word")
-        elif margin > -_NEAR and self._wants_near_misses:
+            for first, stop in pairwise(dict.fromkeys([0, candidate.earlier, len(words)])):
+                command = first + (words[first] == self._wake)
+                self._note(candidate.words, verdicts, slice(first, command), "wake")
+                self._note(candidate.words, verdicts, slice(command, stop), "word")
+        elif margin > -_NEAR and self._wants_near_misses and not candidate.earlier:
             self._note(candidate.words, verdicts, slice(None), "near miss")
         return margin >= 0
 

@@ -55,6 +55,11 @@ class Search:
         """Move the tokens over frames that start at `time`, and write each frame's row of `arrivals`."""
         _advance(*self._graph, *tokens, *self._weights, self._endless, filled, time, arrivals)
 
+    def drop(self, tokens: Tokens, slot: int, origin: int) -> None:
+        """End the paths in a `slot` whose sentences began no later than `origin`."""
+        own = slice(*self._graph.firsts[slot : slot + 2])
+        tokens.scores[own][tokens.origins[own] <= origin] = -np.inf
+
     def words(self, arrivals: Ints, time: int) -> list[Found]:
         """The best sentence that has ended by frame `time`. Frame `t` is in row `t % len(arrivals)`."""
         found, (slot, start, stop) = [], arrivals[time % len(arrivals), -1].tolist()

@@ -11,13 +11,11 @@ from earmark.arrays import Floats, Singles
 from earmark.audio import decoder
 from earmark.audio.stream import BlockStream
 from earmark.errors import EarmarkError
-from earmark.speech.decoding.context import matches_of
+from earmark.speech.decoding.context import BESIDE, matches_of
 from earmark.speech.decoding.frames import FrameState, block_samples, encode_blocks, seconds_at, trailing_samples
 from earmark.speech.decoding.grammar import Grammar
 from earmark.speech.decoding.search import Found, Search
 from earmark.speech.detection.vocabulary import Vocabulary
-
-_BESIDE = 0.3  # seconds between two words of one phrase, at most
 
 
 @dataclass(frozen=True)
@@ -74,11 +72,11 @@ class Transcriber:
         Dropping a word may leave its neighbours alone, or a sentence that the grammar does not allow.
         """
         model, kept = self._vocabulary.acoustic, np.arange(len(words))
-        matches = list(matches_of(model, words, frames, loudness, range(len(frames))))
+        matches = list(matches_of(model, words, frames, loudness, range(len(frames)), model.encoder.delay))
         margins = self._vocabulary.judge(matches).odds - self._thresholds[[each.word for each in words]]
         starts, stops = np.array([(each.start, each.stop) for each in words]).reshape(-1, 2).T
         while len(kept):
-            is_beside = (starts[kept[1:]] - stops[kept[:-1]] <= model.encoder.frames_in(_BESIDE)) & (np.diff(kept) == 1)
+            is_beside = (starts[kept[1:]] - stops[kept[:-1]] <= model.encoder.frames_in(BESIDE)) & (np.diff(kept) == 1)
             runs = np.cumsum(np.r_[0, ~is_beside])
             passes = margins[kept] + model.company * (np.r_[0, is_beside] + np.r_[is_beside, 0]) >= 0
             if passes.all():  # then each run as a whole, in which each gap counts once

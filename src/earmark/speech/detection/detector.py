@@ -1,6 +1,5 @@
 """The one detector: a small fitted model from a candidate's evidence to a decision, for a clip and a stream alike."""
 
-import json
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -9,11 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from earmark.archive import Format
 from earmark.arrays import Array, Bools, Floats
-from earmark.speech.detection.evidence import Evidence
+from earmark.speech.detection.evidence import NAMED, Evidence
+from earmark.speech.detection.verifier import Verifier
 from earmark.speech.features.tdnn import WEIGHTS
-from earmark.speech.stored import Stored
+from earmark.speech.stored import Stored, with_arrays
 
+DETECTOR_FORMAT = Format("earmark detector", 1)
 USUAL_SENSITIVITY = 0.5
 _LARGEST = 1e6
 
@@ -40,9 +42,12 @@ class LogOdds:
         terms = self.weights.items()
         return np.array([self.bias + sum(weight * getattr(each, name) for name, weight in terms) for each in evidence])
 
+    def stored(self) -> dict[str, Any]:
+        return asdict(self)
+
     @staticmethod
     def restore(stored: Stored) -> "LogOdds":
-        if not stored["weights"].keys() <= set(Evidence._fields):
+        if not stored["weights"].keys() <= set(NAMED):
             raise ValueError("its detector asks for unknown evidence")
         weights = {name: stored.part("weights").number(name, -_LARGEST, _LARGEST) for name in stored["weights"]}
         return LogOdds(stored.number("bias", -_LARGEST, _LARGEST), weights)
@@ -59,7 +64,7 @@ class Verdicts(NamedTuple):
 class Detector:
     """`is_word` gives the log odds against all other sound, and `is_right` against the model's other words."""
 
-    is_word: LogOdds
+    is_word: Verifier | LogOdds
     is_right: LogOdds
 
     def __call__(self, evidence: Sequence[Evidence]) -> Verdicts:
@@ -74,14 +79,16 @@ class Detector:
         return replace(self, is_right=replace(self.is_right, bias=self.is_right.bias + float(shift)))
 
     def stored(self) -> dict[str, Any]:
-        return asdict(self)
+        return {"is_word": self.is_word.stored(), "is_right": self.is_right.stored()}
 
     @staticmethod
     def restore(stored: Stored) -> "Detector":
-        return Detector(LogOdds.restore(stored.part("is_word")), LogOdds.restore(stored.part("is_right")))
+        kind = Verifier if "head" in stored["is_word"] else LogOdds
+        return Detector(kind.restore(stored.part("is_word")), LogOdds.restore(stored.part("is_right")))
 
 
 @cache
 def shipped_detector() -> Detector:
     """The one that was fitted for the shipped encoder."""
-    return Detector.restore(Stored(json.loads((WEIGHTS / "detector.json").read_bytes())))
+    with DETECTOR_FORMAT.open(WEIGHTS / "detector.zip") as (header, arrays):
+        return Detector.restore(Stored(with_arrays(header, arrays)))

@@ -3,14 +3,20 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from earmark.arrays import Singles
 from earmark.compiler import kernel
 from earmark.speech.acoustic.model import AcousticModel, Match
+from earmark.speech.features.clip import relative_levels
 
 _JUST_BEFORE, _EARLIER, _JUST_AFTER = 0.1, 0.4, 0.16  # seconds: the first two are time constants
 _QUIETER_DB, _CLEAR_DB = 15.0, 30.0  # below the word: speech that is not its speaker's, and noise that is harmless
 _SAME_TALKER_DB = 4.0  # below the word: speech that it may well be the end of
 _HARDNESS = 6.0  # of the soft minimum
+_BEFORE, _AFTER = (7, 4, 2, 2), (1, 2, 2)  # frames in each stretch of a word's context
+_AVERAGING = np.diag(1 / np.array(_BEFORE + _AFTER, np.float32)).repeat(_BEFORE + _AFTER, axis=1)
+CONTEXT_FEATURES = 3 * len(_AVERAGING)
 
 
 class Evidence(NamedTuple):
@@ -33,6 +39,17 @@ class Evidence(NamedTuple):
     lead_in: float  # the same as `earlier`, of speech that is fully as loud
     after: float  # speech about as loud as the word, just after it
     noise: float  # the loudness of the pauses, from 0 for harmless to 1 for as loud as the word
+    context: Singles  # the level and the probabilities of speech, in stretches before and after the word
+    states: Singles  # as in the `Match`
+
+    def without_context(self, before: bool, after: bool) -> "Evidence":
+        """As if the sound had been cut off before the word, or after it."""
+        is_cut = np.repeat([before, after], [3 * len(_BEFORE), 3 * len(_AFTER)])
+        names = ["before", "earlier", "lead_in", "noise"] * before + ["after"] * after
+        return self._replace(context=self.context * ~is_cut, **dict.fromkeys(names, 0))  # type: ignore[arg-type]
+
+
+NAMED = Evidence._fields[:-2]  # those that are one number each
 
 
 def evidence_of(match: Match, model: AcousticModel) -> Evidence:
@@ -54,6 +71,8 @@ def evidence_of(match: Match, model: AcousticModel) -> Evidence:
         min(duration, 0.0),
         math.log(frames * seconds),
         *_surroundings(match.speech, match.loudness, match.start, match.stop, seconds),
+        _context(match),
+        match.states,
     )
 
 
@@ -66,6 +85,16 @@ def _fits(cosines: Singles) -> tuple[float, float, float]:
     for state in range(count):
         soft += math.exp(-_HARDNESS * cosines[state]) / count
     return cosines.mean(), worst, -math.log(soft) / _HARDNESS
+
+
+def _context(match: Match) -> Singles:
+    """What is unknown counts as silence. Speech counts up to the frame after the word, as a stream knows no more."""
+    before, after, speech = sum(_BEFORE), sum(_AFTER), match.speech[: match.stop + 1]
+    rows = np.zeros((before + len(match.loudness) + after, 3), np.float32)
+    rows[before:-after, 0] = relative_levels(match.loudness, slice(match.start, match.stop)) + 1
+    rows[before:][: len(speech), 1:] = speech
+    around = np.concatenate([rows[match.start :][:before], rows[before + match.stop :][:after]])
+    return np.asarray(_AVERAGING @ around).ravel()
 
 
 @kernel

@@ -1,5 +1,6 @@
 """A recording as mel powers."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from earmark.speech.features.cepstra import cepstral_features
 from earmark.speech.features.encoder import Encoder
 
 PADDING = 20  # frames of mel powers
+_FAINTEST = 0.01  # of a word's amplitude
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +51,12 @@ class Clip:
 def loudness(powers: Singles, stride: int) -> Singles:
     """For each `stride` frames, a sum of amplitudes, which rumble does not dominate as it does a sum of powers."""
     return np.asarray(np.sqrt(powers).reshape(-1, stride * powers.shape[1]).sum(axis=1))
+
+
+def relative_levels(amplitudes: Singles, word: slice) -> Singles:
+    """From `loudness` to 0 for a frame as loud as the `word`, and -1 for one that is inaudible beside it."""
+    typical = math.sqrt(amplitudes[word] @ amplitudes[word] / (word.stop - word.start)) + 1e-15
+    return np.asarray(np.log(amplitudes / typical + _FAINTEST) / -math.log(_FAINTEST))
 
 
 class EncodedClip(NamedTuple):

@@ -77,9 +77,9 @@ class Layer:
             taps,
             patches := np.empty((frames, self.places, len(taps), values.shape[1] // self.places), np.float32),
         )
-        sums = self.weights(patches.reshape(frames * self.places, -1))
+        sums = self.weights(patches.reshape(-1, len(self.weights.codes)))
         _activate(sums, self.biases, 0.0 if self.rectified else -math.inf)
-        sums = (self.mixing(sums) if self.mixing else sums).reshape(frames, -1)
+        sums = (self.mixing(sums) if self.mixing else sums).reshape(frames, self.outputs)
         return sums + values[-first : frames - first] if self.residual else sums
 
     def stored(self) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from earmark.progress import Progress
 from earmark.speech.corpus import NOISE, OTHER, Corpus, Take, read_corpus
 from earmark.speech.corpus.sounds import map_takes
 from earmark.speech.features.clip import Clip
-from earmark.speech.limits import LONGEST_WORD, MOST_WORDS
+from earmark.speech.limits import LONGEST_WORD, check_word_count
 from earmark.speech.training.copies import fingerprint, originals
 from earmark.speech.training.training_set import Example, TrainingSet
 from earmark.speech.training.transcripts import cut_into_words
@@ -55,11 +55,6 @@ def read_training_set(
     if problems := [f"{folder}: every take of '{word}' {_UNUSABLE}" for word, folder in lost.items()]:
         raise EarmarkError("\n".join(problems))
     return TrainingSet(tuple(sorted(words)), _without_copies(examples), sounds[NOISE], sounds[OTHER])
-
-
-def check_word_count(count: int) -> None:
-    if count > MOST_WORDS:
-        raise EarmarkError(f"That makes {count:,} different words, and the limit is {MOST_WORDS:,}.")
 
 
 def _with_context(take: Take, context: float) -> Take:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from earmark.arrays import Bools, Singles
+from earmark.audio.sound import RATE, Sound
 from earmark.errors import EarmarkError
 from earmark.progress import Progress, tracked_map
 from earmark.speech.acoustic.model import AcousticModel
@@ -15,10 +16,13 @@ from earmark.speech.acoustic.prototypes import Prototypes
 from earmark.speech.acoustic.word_statistics import WordStatistics
 from earmark.speech.detection.detector import Detector, shipped_detector
 from earmark.speech.detection.evidence import Evidence
+from earmark.speech.detection.vocabulary import Vocabulary
 from earmark.speech.features import whisper_weights
+from earmark.speech.features.clip import Clip
 from earmark.speech.features.encoder import Encoder
 from earmark.speech.features.mel import WHISPER_BANK
 from earmark.speech.features.tdnn import shipped_encoder
+from earmark.speech.summaries import TrainedOn
 from earmark.speech.training.enrolment import COPIES, Enrolment, total
 from earmark.speech.training.joint_encoder import fit_joint_encoder
 from earmark.speech.training.recipe import Recipe
@@ -41,13 +45,13 @@ class StandardRecipe(Recipe):
     def encoder_for(self, takes: TrainingSet, progress: Progress) -> Encoder:
         return shipped_encoder()
 
-    def enrolment(self, encoder: Encoder, takes: TrainingSet) -> Enrolment:
-        return Enrolment.of(encoder, takes.clips, takes.noise, max(round(COPIES * self.effort), 1), self.seed)
+    def enrolment(self, encoder: Encoder, clips: Sequence[Clip], noise: Sequence[Sound]) -> Enrolment:
+        return Enrolment.of(encoder, clips, noise, max(round(COPIES * self.effort), 1), self.seed)
 
     def fit(self, takes: TrainingSet, held_out: Sequence[Bools], progress: Progress) -> list[AcousticModel]:
         """Statistics add, so every model comes from one pass over the takes."""
         encoder = self.encoder_for(takes, progress)
-        enrolment = self.enrolment(encoder, takes)
+        enrolment = self.enrolment(encoder, takes.clips, takes.noise)
         kept = [np.ones(len(takes.clips), bool), *(~mask for mask in held_out)]
 
         def enrol(word: int) -> list[tuple[WordStatistics, Singles]]:
@@ -61,6 +65,12 @@ class StandardRecipe(Recipe):
                 words[model].append(statistics)
                 scatters[model] += scatter
         return [Prototypes(encoder, *each) for each in zip(words, scatters, strict=True)]
+
+    def without_words(self, progress: Progress) -> Vocabulary:
+        """For words that are all typed to be added to."""
+        encoder = self.encoder_for(TrainingSet((), ()), progress)
+        model = Prototypes(encoder, [], np.zeros((encoder.width - 2, encoder.width - 2), np.float32))
+        return Vocabulary((), model, self.detector(()), TrainedOn([], 0, 0, RATE, []))
 
     def detector(self, held_out: Sequence[Evidence]) -> Detector:
         return shipped_detector()

@@ -77,4 +77,6 @@ class TrainingSet:
         """Its rate is the one that all but a few of the clips are within."""
         rate = min(float(np.quantile([clip.rate for clip in self.clips], 0.8, method="higher")), RATE)
         seconds = round(sum(example.seconds for example in self.examples), 1)
-        return TrainedOn(np.bincount(self.labels).tolist(), len(self.speakers), seconds, rate)
+        return TrainedOn(
+            np.bincount(self.labels).tolist(), len(self.speakers), seconds, rate, [False] * len(self.words)
+        )

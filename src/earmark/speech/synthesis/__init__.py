@@ -1,0 +1,1 @@
+"""Synthetic speech, for words that are typed, and for pretraining."""
