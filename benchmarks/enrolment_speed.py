@@ -1,4 +1,4 @@
-"""How long `earmark train` takes for 60 and 1,280 takes, and adding a word of three.
+"""How long `earmark train` takes for 60 and 1,280 takes, and for 20 typed phrases, and adding a word of three takes.
 
 python benchmarks/enrolment_speed.py CORPUS
 
@@ -15,6 +15,8 @@ from timing import best_time
 
 import earmark
 
+THINGS = "garage door", "kitchen window", "washing machine", "oven", "bedroom blinds"
+
 
 def command(*arguments):
     return lambda: subprocess.run([sys.executable, "-m", "earmark", *arguments], check=True, capture_output=True)
@@ -25,6 +27,9 @@ def main(corpus):
     few = [take for take in many if take.speaker == many[0].speaker and number_of(take) < 3]
     with tempfile.TemporaryDirectory() as folder:
         model, added = Path(folder, "words.earmark"), Path(folder, "added.earmark")
+        typed = [f"--say={verb} the {thing}" for verb in ("open", "close", "start", "check") for thing in THINGS]
+        seconds = best_time(command("train", *typed, "--language", "en", "-o", model))[0]
+        print(f"earmark train, {len(typed)} typed phrases: {seconds:.2f} s")
         for takes in many, few:
             train = command("train", write_manifest(Path(folder, "takes.csv"), takes), "-o", model)
             print(f"earmark train, {len(takes):,} takes: {best_time(train)[0]:.2f} s")

@@ -15,6 +15,7 @@ from earmark.speech.features.tdnn import TdnnEncoder
 from earmark.speech.training.enrolment import COPIES, Enrolment
 from pretraining.distil import STEPS, distil
 from pretraining.export import encoder_of, save_detector, save_encoder
+from pretraining.fit_correction import fit_correction
 from pretraining.fit_detector import fit_detector, run_episodes
 from pretraining.prepare import prepare
 from pretraining.staging import Stage
@@ -48,7 +49,9 @@ def main(
     torch.set_flush_denormal(True)
     prepare(work / "clones", work)
     make_targets(work, Teacher.download())
-    save_encoder(encoder := encoder_of(distil(work, steps)), work / "weights" / "encoder.zip")
+    encoder = encoder_of(distil(work, steps))
+    encoder.correction = fit_correction(encoder, load_folder(work / "training"))
+    save_encoder(encoder, work / "weights" / "encoder.zip")
     save_detector(make_detector(work, encoder), work / "weights" / "detector.zip")
 
 

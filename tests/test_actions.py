@@ -206,3 +206,13 @@ def test_the_lamp_in_the_docs_is_switched(run, tmp_path, monkeypatch):
         for line in re.findall(r"^\$ earmark ((?:train|listen) .*)", page, re.MULTILINE):
             assert run(*shlex.split(line), *["said.wav"] * line.startswith("listen"))[0] == 0
         assert [message("cmnd/lamp/POWER") for _ in range(2)] == ["ON", "OFF"]
+
+
+@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd")
+def test_systemd_accepts_the_service_in_the_docs(tmp_path):
+    [unit] = re.findall(r"```ini\n(.*?)```", (Path(__file__).parents[1] / "docs" / "lamp.md").read_text("utf-8"), re.S)
+    (program := tmp_path / "earmark" / "bin" / "earmark").parent.mkdir(parents=True)
+    program.touch(0o755)
+    (path := tmp_path / "earmark.service").write_text(unit.replace("%h", str(tmp_path)))
+    done = subprocess.run(["systemd-analyze", "verify", path], capture_output=True, text=True)
+    assert (done.returncode, "earmark" in done.stderr) == (0, False), done.stderr

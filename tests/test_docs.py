@@ -20,6 +20,8 @@ def examples(page):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
 def test_examples_run(page, corpus, run, monkeypatch):
+    if page.name == "typing.md" and not shutil.which("espeak-ng"):
+        pytest.skip("needs eSpeak NG")
     matplotlib.use("agg")
     monkeypatch.chdir(corpus.parent)
     shutil.copytree(CORPUS / "test", "more-words")

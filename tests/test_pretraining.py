@@ -19,6 +19,7 @@ pytestmark = pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs eSp
 from pretraining import distil, prepare, sources, store, student, targets  # noqa: E402
 from pretraining.__main__ import make_detector  # noqa: E402
 from pretraining.export import encoder_of, save_encoder  # noqa: E402
+from pretraining.fit_correction import fit_correction  # noqa: E402
 from pretraining.teacher import Teacher  # noqa: E402
 
 WORDS = ["gracias", "music", "stop", "Fenster"]
@@ -92,3 +93,11 @@ def test_the_fitted_detector_tells_words_from_their_rivals(work, standard):
         for words in (np.arange(len(clips)), np.roll(np.arange(len(clips)), 1))
     )
     assert wrong.max() < 0 < np.median(right)
+
+
+def test_speech_that_is_itself_synthetic_needs_little_correction(work):
+    correction = fit_correction(shipped_encoder(), store.load_folder(work / "training"))
+    frames = shipped_encoder().encode(store.load_folder(work / "reserved")[0].powers()[:200])
+    spoken = frames[frames[:, -2] > 0, :-2]
+    corrected = correction(spoken)
+    assert np.vdot(spoken, corrected) > 0.8 * np.linalg.norm(spoken) * np.linalg.norm(corrected)

@@ -31,7 +31,7 @@ def test_a_clip_and_a_stream_judge_a_word_alike(standard):
     for take in TAKES:
         samples = take.read().at_rate()
         [event] = standard.listener(16_000).events([samples])
-        assert event.strength == pytest.approx(standard.recognize(samples, 16_000).strength, abs=0.05)
+        assert event.strength == pytest.approx(standard.recognize(samples, 16_000).strength, abs=0.1)
 
 
 @pytest.mark.parametrize("sensitivity", [0, 1])

@@ -15,6 +15,12 @@ from earmark.serve.home.keeper import Keeper
 from .test_live import SAID, spoken
 
 
+def tight(word):
+    samples = files.read(CORPUS / "test" / word / "m4_0.ogg").at_rate()
+    loud = np.flatnonzero(abs(samples) > 0.02)
+    return samples[loud[0] : loud[-1]]
+
+
 def heard(model, samples, pieces=1, **options):
     events = model.listener(16_000, **options).events(np.array_split(samples, pieces))
     return [(event.kind, event.word) for event in events]
@@ -72,6 +78,17 @@ def test_only_a_word_that_starts_another_waits(standard, nested):
     assert delay(nested, "music") > delay(standard, "music") + 0.2
 
 
+@pytest.mark.parametrize("pause", [0.02, 0.1])
+def test_commands_in_a_quick_row_are_all_heard_and_an_untaught_word_does_not_hide_them(standard, pause):
+    said = ["music", "stop", "gracias", "lights on", "Fenster", "stop", "music", "gracias", "stop"]
+    parts = [np.pad(tight(word), (0, round(pause * 16_000))) for word in said]
+    samples = np.pad(np.concatenate(parts), 16_000)
+    samples += np.random.default_rng(0).normal(0, 0.003, len(samples))
+    assert [word for _, word in heard(standard, samples)] == said
+    assert heard(standard, samples, 177) == heard(standard, samples)
+    assert [word for _, word in heard(standard.remove("Fenster"), samples)] == [w for w in said if w != "Fenster"]
+
+
 def test_each_word_of_a_sentence_must_pass(standard):
     rng, talk = np.random.default_rng(0), spoken(["Fenster", "你好", "lights on"] * 3, 0, "f2_0")[0]
     for _ in range(8):
@@ -94,7 +111,7 @@ def test_a_word_keeps_its_own_sensitivity(run, standard, tmp_path):
 def test_a_kept_false_alarm_cures_the_next_one(run, standard, tmp_path):
     def twin(seed):
         """The word without its end, each time in other noise."""
-        samples = np.pad(spoken(["gracias"], 0)[0][:-11_000], (seed * 99, 16_000))
+        samples = np.pad(spoken(["gracias"], 0)[0][:-10_000], (seed * 99, 16_000))
         return samples + np.random.default_rng(seed).normal(0, 0.003, len(samples))
 
     standard.save(model := tmp_path / "m")

@@ -41,6 +41,10 @@ class Encoder(ABC):
     def encode(self, powers: Singles) -> Singles:
         """A whole clip, of a whole number of strides."""
 
+    def corrected(self, directions: Singles) -> Singles:
+        """Rows from synthetic speech, moved towards those that people give, if the encoder knows how."""
+        return directions
+
     def start(self) -> EncoderState:
         """The state of a stream before any sound. Its size never changes."""
         return (np.zeros(((self.behind + self.delay) * self.stride, len(self.bank.centres_hz)), np.float32),)

@@ -11,6 +11,7 @@ from earmark.archive import Format
 from earmark.arrays import Singles
 from earmark.audio.spectrum import Bank
 from earmark.speech.features.encoder import Encoder, EncoderState, in_windows
+from earmark.speech.features.matrix import Matrix
 from earmark.speech.features.mel import WHISPER_BANK
 from earmark.speech.features.network import Network
 from earmark.speech.features.normalisation import Normalisation
@@ -23,11 +24,19 @@ _WINDOW = 1000  # frames of a long clip that are encoded at once
 
 
 class TdnnEncoder(Encoder):
-    """It hears the lowest `bands` of the bank that is named."""
+    """It hears the lowest `bands` of the bank that is named. `correction` is for synthetic speech."""
 
     block = 1
 
-    def __init__(self, bank_name: str, bands: int, normalisation: Normalisation, network: Network) -> None:
+    def __init__(
+        self,
+        bank_name: str,
+        bands: int,
+        normalisation: Normalisation,
+        network: Network,
+        correction: Matrix | None = None,
+    ) -> None:
+        self.correction = correction
         self._bank_name, self._normalisation, self._network = bank_name, normalisation, network
         self.bank, self.stride, self.width = _BANKS[bank_name], normalisation.stride, network.outputs
         self.delay = normalisation.ahead // self.stride + network.delay
@@ -40,6 +49,9 @@ class TdnnEncoder(Encoder):
             return self._network(self._normalisation(padded))
 
         return in_windows(encode, powers, self.stride, _WINDOW, max(self.behind, self.delay))
+
+    def corrected(self, directions: Singles) -> Singles:
+        return self.correction(np.ascontiguousarray(directions)) if self.correction else directions
 
     def start(self) -> EncoderState:
         return np.zeros((self._normalisation.context, len(self._is_heard)), np.float32), *self._network.start()
@@ -56,6 +68,7 @@ class TdnnEncoder(Encoder):
             "bands": int(self._is_heard.sum()),
             "normalisation": asdict(self._normalisation),
             "layers": self._network.stored(),
+            "correction": self.correction and self.correction.stored(),
         }
 
     @staticmethod
@@ -65,7 +78,9 @@ class TdnnEncoder(Encoder):
             Normalisation.restore(stored.part("normalisation")),
         )
         network = Network.restore(stored.parts("layers"), 2 * bands * normalisation.stride)
-        return TdnnEncoder(stored["bank"], stored.whole("bands", 1, bands), normalisation, network)
+        size = network.outputs - 2
+        correction = Matrix.restore(stored.part("correction"), size, size) if stored.values.get("correction") else None
+        return TdnnEncoder(stored["bank"], stored.whole("bands", 1, bands), normalisation, network, correction)
 
 
 def load_encoder(path: Path) -> TdnnEncoder:

@@ -83,6 +83,10 @@ class JointEncoder(Encoder):
         )
         return np.hstack([np.hstack([added, frames[:, :-2]]) * np.float32(0.5**0.5), frames[:, -2:]])
 
+    def corrected(self, directions: Singles) -> Singles:
+        added, own = np.hsplit(directions, [self._whisper.width])
+        return np.hstack([added, self._own.corrected(own)])
+
     def stored(self) -> dict[str, Any]:
         return {"kind": "joint", "own": self._own.stored(), "whisper": self._whisper.stored()}
 

@@ -12,7 +12,7 @@ from earmark.speech.synthesis.voices import speaker
 from earmark.speech.training.enrolment import Enrolment
 
 VOICES = 16
-_WEIGHT = 0.6  # of all the voices together, against one real take
+_WEIGHT = 0.5  # of all the voices together, against one real take
 
 
 def synthetic_takes(text: str, language: Language, highest_rate: float, voices: int = VOICES) -> list[Clip]:
@@ -24,5 +24,6 @@ def typed_statistics(enrolment: Enrolment, clips: list[Clip], known: WordStatist
     """Synthetic voices are too much alike to say how people differ, so together they make one faint take."""
     parts = [each.statistics for each in enrolment.word(clips, known)]
     sums, log_frames = np.mean([each.sums for each in parts], axis=0), np.mean([each.log_frames for each in parts])
+    sums[0, :, :-1] = enrolment.encoder.corrected(sums[0, :, :-1])
     own = WordStatistics(_WEIGHT * sums, np.ones(1, np.float32), np.zeros_like(sums[0]), float(log_frames), 0, 0)
     return WordStatistics.merged([known, own] if known else [own])
