@@ -25,6 +25,8 @@ def test_a_stored_model_gives_its_stored_answer(name, request, tmp_path):
     assert answer.word == expected["word"]
     assert answer.scores == pytest.approx(expected["scores"], abs=0.05)
     assert answer.confidence == pytest.approx(expected["confidence"], abs=0.01)
+    if not name.endswith(("-1", "-2")):  # when a strength was not yet a probability
+        assert answer.strength == pytest.approx(expected["strength"], abs=0.01)
     samples, rate = soundfile.read(STORED / "stop.wav")
     assert [event.word for event in model.listener(rate).events([samples])] == ["stop"]
     assert model.transcribe(samples, rate).words == ["stop"]

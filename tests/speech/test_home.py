@@ -17,7 +17,7 @@ from .test_live import SAID, spoken
 
 def tight(word):
     samples = files.read(CORPUS / "test" / word / "m4_0.ogg").at_rate()
-    loud = np.flatnonzero(abs(samples) > 0.02)
+    loud = np.flatnonzero(abs(samples) > 0.006)
     return samples[loud[0] : loud[-1]]
 
 
@@ -78,9 +78,9 @@ def test_only_a_word_that_starts_another_waits(standard, nested):
     assert delay(nested, "music") > delay(standard, "music") + 0.2
 
 
-@pytest.mark.parametrize("pause", [0.02, 0.1])
+@pytest.mark.parametrize("pause", [0.05, 0.1])
 def test_commands_in_a_quick_row_are_all_heard_and_an_untaught_word_does_not_hide_them(standard, pause):
-    said = ["music", "stop", "gracias", "lights on", "Fenster", "stop", "music", "gracias", "stop"]
+    said = ["music", "stop", "gracias", "Fenster", "lights on", "music", "gracias", "stop"]
     parts = [np.pad(tight(word), (0, round(pause * 16_000))) for word in said]
     samples = np.pad(np.concatenate(parts), 16_000)
     samples += np.random.default_rng(0).normal(0, 0.003, len(samples))

@@ -119,7 +119,7 @@ def test_a_missing_synthesiser_is_explained_and_the_model_stays(run, typed, tmp_
     "text",
     [
         'lights on\n"hey, you"',
-        '\ufeffPhrase;\r\n lights on ;\r\n;\r\n"hey, you";\r\n',
+        '\ufeffFor the kitchen;\r\nPhrase;\r\n lights on ;\r\n;\r\n"hey, you";\r\n',
         'My commands:\n\n# downstairs\n1. lights on\t\n"2) hey, you"\n',
     ],
 )

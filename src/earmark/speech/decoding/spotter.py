@@ -158,7 +158,7 @@ class Spotter:
             matches = matches_of(self._model, earlier + words, state.frames, state.loudness, within, ahead)
             return Candidate(earlier + words, list(matches), len(earlier))
 
-        if refused.stop and 0 <= pending.origin - refused.edge <= self._beside:
+        if refused.stop and -self._shared <= pending.origin - refused.edge <= self._beside:
             earlier = self._search.words(state.arrivals, refused.stop - 1)
             yield candidate(earlier, range(refused.origin, pending.stop), 0)
         if state.settled and pending.origin - state.settled <= self._beside:

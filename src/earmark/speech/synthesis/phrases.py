@@ -19,6 +19,7 @@ from earmark.text import read_text
 _log = logging.getLogger("earmark")
 _BULLET = re.compile(r"^([-*•]|\d+[.)])\s+")
 _TITLE = re.compile(r"(words?|phrases?|commands?)|.*[:：]", re.IGNORECASE)
+_TOP = 3  # the entries among which a title may be
 _TONAL = (
     "Typed words work poorly in a language with tones: in Mandarin, about one in seven is taken for another. "
     "Record a take or two of each word as well."
@@ -74,8 +75,9 @@ def _phonemes_of(language: Language, word: str) -> bytes:
 def read_phrases(path: Path) -> list[str]:
     """One on each line, as typed in a list or saved from one column of a spreadsheet. A # starts a comment line."""
     phrases = list(_entries(path))
-    if len(phrases) > 1 and _TITLE.fullmatch(phrases[0]):
-        _log.warning("%s: '%s' is taken for a title, and is left out.", path, phrases.pop(0))
+    if titles := max((n for n, each in enumerate(phrases[:_TOP], 1) if _TITLE.fullmatch(each)), default=0):
+        _log.warning("%s: what comes down to '%s' is taken for a title, and left out.", path, phrases[titles - 1])
+        del phrases[:titles]
     if not phrases:
         raise EarmarkError(f"{path}: holds no phrases. Put one on each line.")
     return phrases
@@ -83,7 +85,7 @@ def read_phrases(path: Path) -> list[str]:
 
 def _entries(path: Path) -> Iterator[str]:
     for number, line in enumerate(read_text(path).splitlines(), 1):
-        if line.lstrip().startswith("#"):
+        if line.lstrip().startswith(("#", "```")):
             continue
         try:
             [cells] = csv.reader([re.sub(r"[;\t]", ",", line.strip())], skipinitialspace=True)
