@@ -19,7 +19,10 @@ IMAGES = Path(__file__).parents[1] / "docs" / "images"
 
 
 def save_figure(report, number, name):
-    (IMAGES / name).write_text(re.findall(r"<svg.*?</svg>", report.html(), re.DOTALL)[number], encoding="utf-8")
+    """A figure's first picture that a wide screen shows."""
+    figure = re.findall(r"<figure>.*?</figure>", report.html(), re.DOTALL)[number]
+    pictures = re.findall(r'<div class="(?:wide|any)"[^>]*>(<svg.*?</svg>)', figure, re.DOTALL)
+    (IMAGES / name).write_text(pictures[0], encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -43,7 +43,7 @@ def heat_map(values: Array, rows: str, columns: str, ax: Axes | None = None, lab
     for (row, column), value in np.ndenumerate(values):
         if value:
             text = str(value) if values.dtype.kind == "i" else f"{value:.2f}".removeprefix("0")
-            ax.text(column, row, text, ha="center", va="center", size=8, color="w" if value > values.max() / 2 else "k")
+            ax.text(column, row, text, ha="center", va="center", size=9, color="w" if value > values.max() / 2 else "k")
     return ax
 
 

@@ -29,12 +29,12 @@ def convergence_report(study: Convergence) -> Report:
 
     report.heading("A transition that starts at zero")
     report.text("Baum-Welch multiplies each probability by a factor.", report.findings[-1])
-    with draw(2.8) as picture:
+    with draw(3.2) as picture:
         picture.ax.plot(study.from_small, "s--", color=LIGHT, label=f"Started at {SMALL_START:g}")
         picture.ax.plot(study.from_zero, "o-", color=DARK, label="Started at 0")
         picture.ax.axhline(study.teacher.transmat_[study.move], color=GREY, linestyle=":", label="Teacher")
         picture.ax.set(xlabel="Iteration", ylabel="P({} to {})".format(*study.move))
-        drawing.side_legend(picture.ax)
+        drawing.legend(picture.ax)
     report.figure(picture, "Only the transitions are trained here, with no pseudo-count.")
     steps = enumerate(zip(study.from_zero, study.from_small, strict=True))
     report.sheet("zero", ["iteration", "from_zero", "from_small"], [[number, *values] for number, values in steps])
@@ -84,21 +84,21 @@ def _findings(study: Convergence) -> list[str]:
 
 def _add_likelihoods(report: Report, study: Convergence) -> None:
     report.heading("Likelihood by iteration")
-    with draw(5.2, 2, len(study.lengths), sharex=True, sharey="row") as picture:
+    with draw(4.8, 2, len(study.lengths), sharex=True) as picture:
         for length, (above, below) in zip(study.lengths, picture.axes.T, strict=True):
             for start, (colour, style, _) in _LOOKS.items():
                 for run in study.select(length, start):
-                    label = f"From {start}" if above is picture.ax and not run.repeat else None
-                    above.plot(run.train, style, color=colour, linewidth=1, label=label)
-                    below.plot(run.test, style, color=colour, linewidth=1)
-            below.axhline(
-                study.teacher_test, color="k", linestyle=":", label="Teacher" if above is picture.ax else None
-            )
+                    label = f"From {start}" if not run.repeat else None
+                    above.plot(run.train, style, color=colour, linewidth=1)
+                    below.plot(run.test, style, color=colour, linewidth=1, label=label)
+            below.axhline(study.teacher_test, color="k", linestyle=":", label="Teacher")
             above.set_title(f"{length:,} training symbols")
             below.set_xlabel("Iteration")
-        for ax, side in zip(picture.axes[:, 0], ("Training", "Test"), strict=True):
-            ax.set_ylabel(f"{side} (nats a symbol)")
-        picture.figure.legend(loc="outside upper center", ncols=3)
+            drawing.legend(below)
+        for row, side in zip(picture.axes, ("Training", "Test"), strict=True):
+            limits = [limit for ax in row for limit in ax.get_ylim()]
+            for ax in row:
+                ax.set(ylabel=f"{side} (nats a symbol)", ylim=(min(limits), max(limits)))
     report.figure(picture, "Log-likelihood, one line for each repeat.")
     rows = [
         [r.length, r.start, r.repeat + 1, n, r.train[n], r.test[n]] for r in study.runs for n in range(len(r.train))
@@ -117,7 +117,7 @@ def _add_distances(report: Report, study: Convergence) -> None:
         picture.ax.set(xscale="log", xlabel="Training symbols", ylabel="Probability misplaced (%)", ylim=(0, None))
         picture.ax.set_xticks(study.lengths, [f"{length:,}" for length in study.lengths])
         picture.ax.minorticks_off()
-        drawing.side_legend(picture.ax)
+        drawing.legend(picture.ax)
     report.figure(picture, "Lines are medians; hollow marks are single repeats.")
     rows = []
     for length, start in product(study.lengths, STARTS):

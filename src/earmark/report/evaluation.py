@@ -1,5 +1,7 @@
 """The report on an evaluation, for any recipe."""
 
+from collections import Counter
+
 import numpy as np
 
 from earmark.audio import spectrum
@@ -12,8 +14,9 @@ from earmark.report.page import Report
 from earmark.speech.evaluation import Evaluation
 from earmark.studies.diagnosis import Case, Diagnosis
 
-_SILENCE = "(silence)"
-_MOST_WORDS_DRAWN, _MOST_SECONDS = 40, 15
+_SILENCE, _REST = "(silence)", "(another)"
+_MOST_OTHERS = 4  # words that are drawn only because they were heard
+_MOST_SECONDS = 15
 _BANDS, _HIGHEST_HZ = 64, 7600.0
 
 
@@ -21,7 +24,7 @@ def evaluation_report(diagnosis: Diagnosis) -> Report:
     result = diagnosis.evaluation
     report = Report("How well are these words recognised?", _findings(diagnosis))
     weakest = sorted(result.by_word, key=lambda word: result.by_word[word].accuracy)
-    _add_confusions(report, result, words := sorted(weakest[:_MOST_WORDS_DRAWN]))
+    _add_confusions(report, result, words := sorted(weakest[: drawing.MOST_WORDS]))
     _add_margins(report, result, words)
     _add_noise(report, diagnosis)
     _add_rejection(report, diagnosis)
@@ -39,7 +42,7 @@ def evaluation_report(diagnosis: Diagnosis) -> Report:
         else "",
         "A take is right if its top word is the one that was said. The interval is Wilson's, widened as far as a",
         f"speaker's takes fail together. The noise is synthetic pink noise, added to {diagnosis.noisy_takes:,} takes.",
-        f"Figures show at most the {_MOST_WORDS_DRAWN} weakest words. Seed: {diagnosis.seed}.",
+        f"Figures show at most the {drawing.MOST_WORDS} weakest words. Seed: {diagnosis.seed}.",
     )
     rows = [
         [
@@ -48,7 +51,7 @@ def evaluation_report(diagnosis: Diagnosis) -> Report:
             t.take.word,
             t.answer.best,
             t.answer.word,
-            t.signed_margin,
+            None if np.isnan(t.signed_margin) else t.signed_margin,
             t.answer.confidence,
         ]
         for t in result.trials
@@ -74,12 +77,17 @@ def _findings(diagnosis: Diagnosis) -> list[str]:
 def _add_confusions(report: Report, result: Evaluation, words: list[str]) -> None:
     report.heading("Confusions")
     pairs = [(trial.take.word, trial.answer.best or _SILENCE) for trial in result.trials if trial.take.word in words]
-    labels = words + sorted({heard for _, heard in pairs} - set(words))
+    rest = Counter(heard for _, heard in pairs if heard not in words)
+    labels = words + sorted(heard for heard, _ in rest.most_common(_MOST_OTHERS))
+    pairs = [(said, heard if heard in labels else _REST) for said, heard in pairs]
+    labels += [_REST] * (len(rest) > _MOST_OTHERS)
     counts = np.zeros((len(labels), len(labels)), np.int64)
     np.add.at(counts, tuple(np.transpose([[labels.index(word) for word in pair] for pair in pairs])), 1)
-    with draw(min(2.5 + 0.25 * len(labels), 10)) as picture:
-        heat_map(counts, "Said", "Heard", picture.ax, labels)
-    report.figure(picture, "Numbers of takes. Everything off the diagonal is a mistake.")
+    if len(labels) > 1:
+        side = 0.6 + drawing.height_for(labels)
+        with draw(side + 0.5, least_width=side) as picture:
+            heat_map(counts, "Said", "Heard", picture.ax, list(map(drawing.as_label, labels)))
+        report.figure(picture, "Numbers of takes. Everything off the diagonal is a mistake.")
     for title, tallies in ("Word", result.by_word), ("Speaker", result.by_speaker):
         if rows := [[name, f"{tally.accuracy:.1%}", tally.total] for name, tally in tallies.items()]:
             report.table([title, ">Right", ">Takes"], rows, f"Accuracy by {title.lower()}")
@@ -90,15 +98,15 @@ def _add_margins(report: Report, result: Evaluation, words: list[str]) -> None:
         return
     report.heading("Margins")
     places = {word: place for place, word in enumerate(words)}
-    points = np.array([(places[t.take.word], t.signed_margin) for t in result.trials if t.take.word in places])
-    points[:, 0] += np.random.default_rng(0).uniform(-0.25, 0.25, len(points))
-    with draw(4) as picture:
-        picture.ax.plot(*points[points[:, 1] > 0].T, ".", color=DARK, alpha=0.5, label="Right")
-        picture.ax.plot(*points[points[:, 1] <= 0].T, "x", color=LIGHT, label="Wrong")
-        picture.ax.axhline(0, color=GREY, linewidth=0.7)
-        picture.ax.set_ylabel("Signed margin")
+    points = np.array([(t.signed_margin, places[t.take.word]) for t in result.trials if t.take.word in places])
+    points[:, 1] += np.random.default_rng(0).uniform(-0.25, 0.25, len(points))
+    with draw(drawing.height_for(words)) as picture:
+        picture.ax.plot(*points[points[:, 0] > 0].T, ".", color=DARK, alpha=0.5, label="Right")
+        picture.ax.plot(*points[points[:, 0] <= 0].T, "x", color=LIGHT, label="Wrong")
+        picture.ax.axvline(0, color=GREY, linewidth=0.7)
+        picture.ax.set_xlabel("Signed margin")
         drawing.label_words(picture.ax, words)
-        drawing.side_legend(picture.ax)
+        drawing.legend(picture.ax)
     report.figure(picture, "Each take's score for the word that was said, less its best score for any other.")
 
 
@@ -130,18 +138,18 @@ def _add_rejection(report: Report, diagnosis: Diagnosis) -> None:
         )
         for band in bands:
             place = 100 * band.confidence, 100 * band.accuracy
-            left.annotate(f"{band.takes:,}", place, (4, -10), textcoords="offset points", size=8)
+            left.annotate(f"{band.takes:,}", place, (4, -10), textcoords="offset points", size=9)
         left.set(xlabel="Confidence (%)", ylabel="Right (%)", xlim=(0, 100), ylim=(0, 100))
         points = 100 * np.array([curve.accepted, curve.missed])
         right.plot(*points, "o-", color=DARK)
         for level, place in zip(curve.sensitivities, points.T, strict=True):
             if level in (0.1, 0.5, 0.9):
                 right.annotate(f"{level}", place, (5, 4), textcoords="offset points", size=9)
-        right.set(xlabel="Non-words accepted (%)", ylabel="Words missed (%)", ylim=(0, None))
+        right.set(xlabel="Non-words accepted (%)", ylabel="Words missed (%)", ylim=(0, max(1.05 * points[1].max(), 5)))
     report.figure(
         picture,
-        "Left: bands of confidence, labelled with their numbers of takes; the dotted line is perfect calibration. "
-        "Right: misses against false accepts, labelled with the sensitivity.",
+        "First: bands of confidence, labelled with their numbers of takes; the dotted line is perfect calibration. "
+        "Second: misses against false accepts, labelled with the sensitivity.",
     )
     report.sheet("confidence", ["takes", "confidence", "accuracy"], [list(vars(band).values()) for band in bands])
     rows = zip(curve.sensitivities, curve.missed, curve.accepted, strict=True)
@@ -152,7 +160,7 @@ def _add_case(report: Report, case: Case) -> None:
     take, samples = case.trial.take, case.sound.at_rate()[: _MOST_SECONDS * RATE]
     samples = samples * np.float32(0.9 / max(abs(samples).max(initial=0), 0.01))
     samples = np.pad(samples.reshape(len(samples), -1), ((0, max(0, spectrum.FRAME - len(samples))), (0, 0)))
-    with draw(2.7, 2, sharex=True, height_ratios=[2, 1]) as picture:
+    with draw(3.2, 2, sharex=True, height_ratios=[2, 1]) as picture:
         above, below = picture.axes[:, 0]
         levels = 10 * np.log10(spectrum.Bank.of(_BANDS, _HIGHEST_HZ).powers(samples) + 1e-10).T
         extent = (
@@ -183,10 +191,11 @@ def _add_case(report: Report, case: Case) -> None:
                 style,
                 color=colour,
                 drawstyle="steps-post",
-                label=f"{role}: {word}",
+                label=f"{role}: {drawing.as_label(word)}",
             )
-            drawing.side_legend(below)
+        drawing.legend(below, columns=1)
         below.set(xlabel="Seconds", ylabel="State")
-    heard = case.trial.answer.best or _SILENCE
-    report.figure(picture, f"{take}: “{take.word}” heard as “{heard}”, signed margin {case.trial.signed_margin:.1f}.")
+    heard, margin = case.trial.answer.best or _SILENCE, case.trial.signed_margin
+    ending = "" if np.isnan(margin) else f", signed margin {margin:.1f}"
+    report.figure(picture, f"{take}: “{take.word}” heard as “{heard}”{ending}.")
     report.recording(as_wav(Sound(samples, RATE)))

@@ -36,7 +36,7 @@ class Report:
         self._blocks.append({"kind": "text", "text": " ".join(sentences)})
 
     def figure(self, drawing: Drawing, caption: str) -> None:
-        self._blocks.append({"kind": "figure", "svg": drawing.svg, "text": caption})
+        self._blocks.append({"kind": "figure", "pictures": drawing.pictures, "text": caption})
 
     def table(self, columns: Sequence[str], rows: Iterable[Sequence[object]], folded_as: str = "") -> None:
         """A column whose name starts with ">" is aligned to the right."""

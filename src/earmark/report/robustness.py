@@ -74,7 +74,7 @@ def _add_rates(report: Report, study: Robustness) -> None:
         (f"N varies, M = {USUAL_SYMBOLS}", study.by_states, "states", LIGHT, "s--", -13),
         (f"M varies, N = {USUAL_STATES}", study.by_symbols, "symbols", DARK, "o-", 7),
     ]
-    with draw(4) as picture:
+    with draw(4.3) as picture:
         if rest := [s for s in study.settings if s.states != USUAL_STATES and s.symbols != USUAL_SYMBOLS]:
             picture.ax.plot(
                 [s.storage / 1e3 for s in rest], [100 * s.rate for s in rest], "+", color=GREY, label="Other pairs"
@@ -89,13 +89,14 @@ def _add_rates(report: Report, study: Robustness) -> None:
                     (0, offset),
                     textcoords="offset points",
                     ha="center",
-                    size=8,
+                    size=9,
                     color=colour,
                 )
         picture.ax.set(xscale="log", xlabel="Model file (kB)", ylabel="Right (%)")
         picture.ax.xaxis.set(major_formatter="{x:g}", minor_formatter=lambda x, _: f"{x:g}" * (f"{x:g}"[0] in "235"))
         picture.ax.margins(y=0.12)
-        drawing.side_legend(picture.ax)
+        picture.ax.yaxis.set_major_formatter(lambda rate, _: f"{rate:g}" * (0 <= round(rate) <= 100))
+        drawing.legend(picture.ax)
     report.figure(picture, "Each point is labelled with its N or M.")
     weights, rows, cells = claims.weights_for(study), [], []
     for each in study.settings:
@@ -119,7 +120,6 @@ def _add_words(report: Report, study: Robustness) -> None:
         "Mean of P1": lambda each: study.word_means(each.best),
         "Variance of P1": lambda each: study.word_variances(each.best),
     }
-    margin, signed, mean, variance = quantities
     report.text(
         "A wrong answer also has a positive P1 − P2, so the signed margin stands beside it: the true word's",
         "log-likelihood less the best other word's, which is negative for a mistake.",
@@ -128,23 +128,25 @@ def _add_words(report: Report, study: Robustness) -> None:
         ("N", "states", study.by_states, f"M = {USUAL_SYMBOLS}"),
         ("M", "symbols", study.by_symbols, f"N = {USUAL_STATES}"),
     ]
-    for panels in (margin, signed), (mean,), (variance,):
-        for letter, size, settings, fixed in sweeps:
-            with draw(1.4 + 2.1 * len(panels), len(panels), sharex=True) as picture:
-                for name, ax in zip(panels, picture.axes[:, 0], strict=True):
-                    for number, each in enumerate(settings):
-                        style, label = drawing.series_style(number, len(settings)), getattr(each, size)
-                        ax.plot(
-                            quantities[name](each), label=label if ax is picture.ax else None, linewidth=0.9, **style
-                        )
-                    ax.set_ylabel(name)
-                drawing.label_words(picture.axes[-1, 0], words)
-                picture.figure.legend(title=letter, loc="outside right upper", fontsize=9)
-            report.figure(
-                picture, f"{panels[0]} for each word, one curve for each {letter}, at {fixed}. Darker is larger."
-            )
+    drawn = np.sort(np.argsort(study.word_means(study.usual.right), kind="stable")[: drawing.MOST_WORDS])
+    labels = [words[number] for number in drawn]
+    if len(drawn) < len(words):
+        report.text(f"The figures show the {len(drawn)} weakest words. The tables have them all.")
+    for name, quantity in quantities.items():
+        with draw(0.6 + drawing.height_for(labels), columns=len(sweeps)) as picture:
+            for (letter, size, settings, fixed), ax in zip(sweeps, picture.axes[0], strict=True):
+                for number, each in enumerate(settings):
+                    style = drawing.series_style(number, len(settings))
+                    ax.plot(quantity(each)[drawn], range(len(drawn)), label=getattr(each, size), **style)
+                drawing.label_words(ax, labels)
+                ax.set_xlabel(name)
+                drawing.legend(ax, 5, f"{letter}, at {fixed}")
+        report.figure(picture, f"{name} for each word, with a curve for each number of states, and of symbols.")
     bests = [
-        [getattr(settings[best], size) for best in np.argmax([quantities[signed](each) for each in settings], axis=0)]
+        [
+            getattr(settings[best], size)
+            for best in np.argmax([study.word_means(each.signed_margin) for each in settings], axis=0)
+        ]
         for _, size, settings, _ in sweeps
     ]
     report.table(

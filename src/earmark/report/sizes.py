@@ -131,7 +131,7 @@ def _role(role: Role, roles: list[Role]) -> str:
 
 def _add_curves(report: Report, curves: SizeCurves, teacher: tuple[float, float] | None = None) -> None:
     report.heading("Bias and variance")
-    with draw(4) as picture:
+    with draw(4.4) as picture:
         sides = [("Training", curves.train, LIGHT, "s--", ":"), ("Test", curves.test, DARK, "o-", "-.")]
         for number, (name, values, colour, style, level_style) in enumerate(sides):
             picture.ax.fill_between(
@@ -146,9 +146,9 @@ def _add_curves(report: Report, curves: SizeCurves, teacher: tuple[float, float]
         picture.ax.set(
             xlabel="States",
             ylabel="Log-likelihood per symbol (nats)",
-            xticks=curves.sizes[:: 1 + len(curves.sizes) // 25],
+            xticks=curves.sizes[:: 1 + len(curves.sizes) // 14],
         )
-        drawing.side_legend(picture.ax)
+        drawing.legend(picture.ax)
     report.figure(picture, "Lines are means over the runs; bands reach from the lowest run to the highest.")
     rows = [
         [

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any, Literal
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from earmark.errors import EarmarkError
 from earmark.progress import Progress, quietly, tracked_jobs
 from earmark.speech.corpus import Corpus, Take, read_corpus, word_key
+from earmark.speech.features.clip import Clip
 from earmark.speech.intervals import wilson_interval
 from earmark.speech.recognizer import Recognition, Recognizer
 from earmark.speech.train import learn
@@ -138,14 +140,22 @@ def cross_validate(
     chosen = make_recipe(recipe, options).for_training()
     takes = chosen.read(corpus, progress)
     assigned = assign_folds(takes, folds, chosen.seed)
-    tests, trials = [takes.select(assigned == fold) for fold in range(folds)], list[Trial]()
+    # Other speech is held out too: with its speaker if that is known, and otherwise in turn.
+    fold_of = (
+        dict(zip((take.speaker for take in takes.takes), assigned.tolist(), strict=True)) if takes.by_speaker else {}
+    )
+    others = {take: fold_of.get(take.speaker or "", number % folds) for number, take in enumerate(takes.others)}
 
-    def test(fold: int) -> tuple[Recognizer, list[Recognition]]:
-        model = learn(takes.select(assigned != fold), chosen).with_sensitivity(sensitivity)
-        return model, model.answers(tests[fold].clips)
+    def test(fold: int) -> list[Trial]:
+        heard = {take: sound for take, sound in takes.others.items() if others[take] != fold}
+        model = learn(replace(takes.select(assigned != fold), others=heard), chosen).with_sensitivity(sensitivity)
+        unheard = takes.select(assigned == fold)
+        clips: dict[Take, Clip | None] = dict(zip(unheard.takes, unheard.clips, strict=True))
+        clips |= {take: model.analyse(sound) for take, sound in takes.others.items() if take not in heard}
+        return [
+            Trial(take, answer, model) for take, answer in zip(clips, model.answers([*clips.values()]), strict=True)
+        ]
 
-    for unheard, (model, answers) in zip(
-        tests, tracked_jobs(test, range(folds), "Cross-validating", progress), strict=True
-    ):
-        trials += [Trial(take, answer, model) for take, answer in zip(unheard.takes, answers, strict=True)]
-    return Evaluation(takes.words, trials, held_out="speakers" if takes.by_speaker else "takes")
+    trials = list(chain.from_iterable(tracked_jobs(test, range(folds), "Cross-validating", progress)))
+    own, other = ([trial for trial in trials if (trial.take in others) == side] for side in (False, True))
+    return Evaluation(takes.words, own, other, held_out="speakers" if takes.by_speaker else "takes")

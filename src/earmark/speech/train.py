@@ -90,7 +90,7 @@ def _learn_typed(corpus: Corpus | None, phrases: Phrases, recipe: Recipe, progre
 
 
 def _against_others(model: Recognizer, takes: TrainingSet) -> Recognizer:
-    return replace(model, acoustic=with_impostors(model, [*takes.others, *takes.noise]).acoustic)
+    return replace(model, acoustic=with_impostors(model, [*takes.others.values(), *takes.noise]).acoustic)
 
 
 def _learn_words(takes: TrainingSet, recipe: Recipe, progress: Progress) -> Recognizer:

@@ -74,7 +74,9 @@ def diagnose(evaluation: Evaluation, seed: int = 0, progress: Progress = quietly
     for ratio, clips in zip(RATIOS_DB, noisy, strict=True):
         answers = ordered_map(lambda pair: pair[0].model.answers([pair[1]])[0], list(zip(trials, clips, strict=True)))
         in_noise[ratio] = float(np.mean([a.best == t.take.word for a, t in zip(answers, trials, strict=True)]))
-    ranked = sorted(evaluation.trials, key=lambda trial: (trial.is_right, np.nan_to_num(trial.signed_margin)))
+    ranked = sorted(
+        evaluation.trials, key=lambda t: (t.is_right, np.nan_to_num(t.signed_margin), t.answer.strength or 0)
+    )
     takes = [trial.take for trial in ranked[:_WORST_TAKES]]
     worst = map_takes(lambda number, sound: _case(ranked[number], sound), takes, "Aligning", progress)
     return Diagnosis(

@@ -30,7 +30,7 @@ def added(vocabulary: Vocabulary, recipe: Recipe, takes: Sequence[Take]) -> Voca
     new = read_training_set(takes, model.encoder.bank, quietly, highest_rate=before.rate)
     if not new.words:
         return with_impostors(
-            Vocabulary(vocabulary.words, model, vocabulary.detector, before), [*new.others, *new.noise]
+            Vocabulary(vocabulary.words, model, vocabulary.detector, before), [*new.others.values(), *new.noise]
         )
     [word], enrolment = new.words, recipe.enrolment(model.encoder, new.clips, new.noise)
     known = _known(vocabulary.words, model, word)

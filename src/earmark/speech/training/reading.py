@@ -38,10 +38,10 @@ def read_training_set(
         take = listed[number]
         return sound if take.word in (NOISE, OTHER) else _example(take, widened[number], sound, bank, highest_rate)
 
-    examples, sounds = [], {NOISE: list[Sound](), OTHER: list[Sound]()}
+    examples, sounds = [], {NOISE: dict[Take, Sound](), OTHER: dict[Take, Sound]()}
     for take, outcome in zip(listed, map_takes(analyse, widened, "Reading", progress), strict=True):
         if isinstance(outcome, Sound):
-            sounds[take.word].append(outcome)
+            sounds[take.word][take] = outcome
         elif outcome is None:
             _log.warning("%s: is silent, so it is left out.", take)
         elif len(outcome.clip.powers[outcome.clip.spoken]) * FRAME_SECONDS > LONGEST_WORD:
@@ -54,7 +54,7 @@ def read_training_set(
     lost = {take.word: take.path.parent for take in listed if take.word not in words and take.word not in sounds}
     if problems := [f"{folder}: every take of '{word}' {_UNUSABLE}" for word, folder in lost.items()]:
         raise EarmarkError("\n".join(problems))
-    return TrainingSet(tuple(sorted(words)), _without_copies(examples), sounds[NOISE], sounds[OTHER])
+    return TrainingSet(tuple(sorted(words)), _without_copies(examples), list(sounds[NOISE].values()), sounds[OTHER])
 
 
 def _with_context(take: Take, context: float) -> Take:

@@ -1,7 +1,7 @@
 """A corpus that has been read and analysed."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
 from typing import NamedTuple
@@ -30,7 +30,7 @@ class TrainingSet:
     words: tuple[str, ...]
     examples: Sequence[Example]
     noise: Sequence[Sound] = ()
-    others: Sequence[Sound] = ()
+    others: Mapping[Take, Sound] = field(default_factory=dict)
 
     def select(self, chosen: Bools) -> "TrainingSet":
         return replace(self, examples=list(compress(self.examples, chosen)))
