@@ -42,7 +42,7 @@ def info(model: options.Model, json: options.Json = False) -> None:
 
 def describe_sources(model: "earmark.Recognizer") -> str:
     takes, has_typed = sum(model.trained_on.takes), any(model.trained_on.typed)
-    return " and ".join([counted(takes, "take")] * bool(takes) + ["synthetic voices"] * has_typed)
+    return " and ".join(["synthetic voices"] * has_typed + [counted(takes, "take")] * bool(takes))
 
 
 def describe_held_out(model: "earmark.Recognizer") -> str:

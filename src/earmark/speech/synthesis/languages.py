@@ -40,7 +40,9 @@ _READERS = {
     "TELUGU": "te",
     "THAI": "th",
 }
-_TONAL = "cmn", "hak", "my", "shn", "th", "vi", "yue"
+_TONES = "Typed words work poorly in a language with tones: in Mandarin, about one in seven is taken for another."
+_VOWELS = "eSpeak NG often leaves out the vowels that this language does not write. `earmark say` plays what it said."
+_WEAKNESSES = dict.fromkeys(["cmn", "hak", "my", "shn", "th", "vi", "yue"], _TONES) | {"ar": _VOWELS, "he": _VOWELS}
 
 
 @dataclass(frozen=True)
@@ -70,8 +72,9 @@ class Language:
         return self.accents[0].partition("-")[0]
 
     @property
-    def is_tonal(self) -> bool:
-        return self.code in _TONAL
+    def weakness(self) -> str | None:
+        """Why its typed words are known to work badly."""
+        return _WEAKNESSES.get(self.code)
 
     def check_script(self, text: str) -> None:
         for letter in unicodedata.normalize("NFKC", text):

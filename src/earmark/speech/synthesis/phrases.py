@@ -20,10 +20,6 @@ _log = logging.getLogger("earmark")
 _BULLET = re.compile(r"^([-*•]|\d+[.)])\s+")
 _TITLE = re.compile(r"(words?|phrases?|commands?)|.*[:：]", re.IGNORECASE)
 _TOP = 3  # the entries among which a title may be
-_TONAL = (
-    "Typed words work poorly in a language with tones: in Mandarin, about one in seven is taken for another. "
-    "Record a take or two of each word as well."
-)
 
 
 @dataclass(frozen=True)
@@ -58,8 +54,8 @@ class Phrases:
         for word, sounds in phrases.words.items():
             if (other := first.setdefault(sounds, word)) != word:
                 raise EarmarkError(f"'{other}' and '{word}' would sound the same. Change one of them, or record both.")
-        if phrases.language.is_tonal:
-            _log.warning(_TONAL)
+        if weakness := phrases.language.weakness:
+            _log.warning("%s Record a take or two of each word as well.", weakness)
         return phrases
 
 
