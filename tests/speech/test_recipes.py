@@ -159,3 +159,9 @@ def test_a_word_at_half_or_twice_its_pace_is_accepted(model, pace):
     answers, said = model.answers(paced), [take.word for take in takes]
     assert [answer.best for answer in answers] == said
     assert [answer.word for answer in answers] == said
+
+
+def test_one_take_under_another_name_gives_no_estimate_for_new_speakers():
+    takes = [take for take in read_corpus(CORPUS / "train") if take.speaker == "m1"]
+    stray = earmark.Take(CORPUS / "test" / "stop" / "m4_0.ogg", "stop", "me")
+    assert earmark.train([*takes, stray], "discrete").held_out.unit == "takes"

@@ -71,7 +71,7 @@ def test_moving_deleting_and_undoing_lose_nothing(tmp_path, is_flat):
         place = tmp_path / (f"{path.parent.name}_{path.name}" if is_flat else f"{path.parent.name}/{path.name}")
         place.parent.mkdir(exist_ok=True)
         shutil.copy(path, place)
-    before = contents(tmp_path)
+    before, paths = contents(tmp_path), sorted(tmp_path.rglob("*.ogg"))
     with running(tmp_path) as studio:
         first, second = studio.call("GET", "takes", word="stop")["takes"]
         moved = studio.call("PATCH", f"takes/{first['id']}", word="Music")  # which has a file of the same name
@@ -81,8 +81,26 @@ def test_moving_deleting_and_undoing_lose_nothing(tmp_path, is_flat):
         assert "no longer there" in studio.refusal("DELETE", f"takes/{second['id']}")
     with running(tmp_path) as studio:  # the first was killed
         studio.call("POST", f"undo/{ticket}")
-        studio.call("PATCH", f"takes/{moved['id']}", word="stop")
-    assert contents(tmp_path) == before
+        studio.call("POST", f"undo/{moved['undo']}")
+        assert "no longer" in studio.refusal("POST", f"undo/{ticket}")
+    assert (contents(tmp_path), sorted(tmp_path.rglob("*.ogg"))) == (before, paths)
+
+
+def test_an_undone_deletion_returns_to_its_own_folder_and_spares_a_newer_take(studio):
+    (own := studio.folder / "stop" / "ann").mkdir()
+    (own / "a_1.ogg").write_bytes(STOP)
+    newest = studio.call("GET", "takes", word="stop")["takes"][0]
+    ticket = studio.call("DELETE", f"takes/{newest['id']}")["undo"]
+    own.mkdir()
+    (own / "a_1.ogg").write_bytes(b"newer")
+    studio.call("POST", f"undo/{ticket}")
+    assert [path.read_bytes() for path in sorted(own.iterdir())] == [b"newer", STOP]
+
+
+def test_a_phrase_with_a_pause_in_it_is_one_take(empty_studio):
+    samples, times = spoken(["music", "stop"], 0.7)
+    [take] = stream(empty_studio, "record", samples, word="a", rate=16_000)
+    assert take["seconds"] > times[1, 1] - times[0, 0]
 
 
 def test_a_streamed_take_is_on_disk_when_it_is_reported(empty_studio, discrete):

@@ -106,3 +106,62 @@ def test_a_dropped_file_reaches_a_second_tab_and_the_sensitivity_reaches_the_com
         second.get_by_role("button", name="Copy: Listen, in a terminal").click()
         expect(second.get_by_text("Copied.")).to_be_visible()
         assert second.evaluate("navigator.clipboard.readText()") == "earmark listen words.earmark --sensitivity 0.7"
+
+
+def test_a_double_click_acts_once_and_every_deletion_can_be_undone(studio, tmp_path):
+    before = sorted(studio.folder.glob("stop/*"))
+    with page_of(studio, tmp_path / "microphone.wav") as page:
+        page.get_by_role("button", name="stop 12 takes").click()
+        page.get_by_role("button", name="Delete m1_0").dblclick(delay=150)
+        expect(page.locator("#takes .take")).to_have_count(11)
+        page.get_by_role("button", name="Delete m2_0").click()
+        expect(page.locator("#takes .take")).to_have_count(10)
+        page.keyboard.press("Space")
+        expect(page.get_by_role("button", name="Delete me_1")).to_be_visible()
+        page.get_by_role("button", name="Undo").click()
+        expect(page.locator("#takes .take")).to_have_count(12)
+        page.keyboard.press("Control+z")
+        expect(page.locator("#takes .take")).to_have_count(13)
+    assert sorted(studio.folder.glob("stop/*.ogg")) == before
+
+
+def test_a_folder_goes_to_the_word_that_it_was_dropped_on(studio, tmp_path):
+    with page_of(studio, tmp_path / "microphone.wav") as page:
+        expect(page.locator("#takes .take")).to_have_count(12)
+        box = page.get_by_role("button", name="music 12 takes").bounding_box()
+        browser, data = page.context.new_cdp_session(page), {"files": [str(CORPUS / "test" / "music")], "items": []}
+        for kind in "dragEnter", "dragOver", "drop":
+            event = {"type": kind, "x": box["x"] + 9, "y": box["y"] + 9, "data": data | {"dragOperationsMask": 1}}
+            browser.send("Input.dispatchDragEvent", event)
+        expect(page.get_by_role("button", name="music 14 takes")).to_be_visible()
+
+
+def test_a_bad_speaker_and_an_old_tab_are_told_the_true_cause(studio, tmp_path):
+    with page_of(studio, tmp_path / "microphone.wav") as page:
+        page.get_by_label("Who is speaking").fill("a/b")
+        expect(page.locator("#speaker-problem")).to_contain_text("cannot name a file")
+        page.get_by_label("Who is speaking").fill("ann")
+        expect(page.locator("#speaker-problem")).to_be_empty()
+        page.route("**/api/**", lambda route: route.continue_(url=route.request.url.replace(studio.token, "old")))
+        page.route_web_socket("**/api/**", lambda socket: socket.close(code=1011))
+        page.get_by_role("button", name="Record", exact=True).click()
+        expect(page.get_by_role("alert")).to_contain_text("token is new at each start")
+
+
+def test_a_correction_keeps_its_choice_and_the_recipe_is_remembered(studio, discrete, tmp_path):
+    discrete.save(studio.folder / "words.earmark")
+    with page_of(studio, tmp_path / "microphone.wav") as page:
+        expect(page.locator("[name=recipe][value=discrete]")).to_be_checked()
+        page.get_by_role("link", name="Try").first.click()
+        page.get_by_role("button", name="Listen").click()
+        page.get_by_role("button", name="Play").click()
+        count = page.locator("#attempts button").count()
+        expect(page.locator("#attempts button").nth(count)).to_be_visible()
+        expect(page.locator("#attempts button").first).to_have_attribute("aria-current", "true")
+        page.get_by_role("button", name="Stop", exact=True).click()
+        expect(page.get_by_role("button", name="Listen")).to_be_visible()
+        page.locator("#attempts button", has_text="stop").first.click()
+        page.get_by_label("That was").select_option("gracias")
+        (other := page.locator(".scores button").nth(1)).click()
+        expect(other).to_have_attribute("aria-pressed", "true")
+        expect(page.get_by_label("That was")).to_have_value("gracias")

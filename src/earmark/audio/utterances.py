@@ -11,7 +11,8 @@ from earmark.audio.sound import Sound, as_floats, powers_over
 STRETCH = 0.02  # seconds over which a level is measured
 _MARGIN, _SHORTEST = 0.25, 0.08  # seconds
 _ABOVE_NOISE_DB, _QUIETEST_DB = 12, -60
-_WAIT, _HUSH, _LONGEST = 6.0, 0.6, 8.0  # seconds: for speech to start, of pause that ends it, and of a take
+_WAIT, _LONGEST = 6.0, 8.0  # seconds: for speech to start, and of a take
+_HUSH = 1.0  # seconds of pause that end a take. A phrase may hold a shorter one
 _MEMORY = 2.0  # seconds of quiet that are kept, to judge the room by
 
 
@@ -53,11 +54,11 @@ class Utterance:
 
 
 class UtteranceFinder:
-    """`push` blocks of a stream, and get each utterance once the speaker has stopped."""
+    """`push` blocks of a stream, and get each utterance once the speaker has stopped for `hush` seconds."""
 
-    def __init__(self, rate: float) -> None:
+    def __init__(self, rate: float, hush: float = _HUSH) -> None:
         self.level, self.quiet_seconds = float(_QUIETEST_DB), 0.0
-        self._rate, self._size = rate, int(STRETCH * rate)
+        self._rate, self._size, self._hush = rate, int(STRETCH * rate), hush
         self._blocks, self._dropped = list[Array](), 0
 
     def push(self, block: Array, last: bool = False) -> Utterance | None:
@@ -67,13 +68,14 @@ class UtteranceFinder:
         self._blocks = [np.concatenate(self._blocks)]
         sound = Sound.of(self._blocks[0], self._rate)
         heard = levels(sound.samples, self._rate)
-        runs = _runs(heard > max(np.quantile(heard, 0.15) + _ABOVE_NOISE_DB, heard.max() - 35, _QUIETEST_DB), _HUSH)
+        least = max(np.quantile(heard, 0.15) + _ABOVE_NOISE_DB, heard.max() - 35, _QUIETEST_DB)
+        runs = _runs(heard > least, self._hush)
         self.level, self.quiet_seconds = float(heard[-1]), 0 if runs else self.quiet_seconds + len(block) / self._rate
         if not runs:
             self._drop(max(len(heard) - round(_MEMORY / STRETCH), 0) * self._size)
             return None
         (start, stop), margin = runs[0], round(_MARGIN / STRETCH)
-        if not last and (len(heard) - stop) * STRETCH <= _HUSH and (len(heard) - start) * STRETCH <= _LONGEST:
+        if not last and (len(heard) - stop) * STRETCH <= self._hush and (len(heard) - start) * STRETCH <= _LONGEST:
             return None
         start, stop = max(start - margin, 0) * self._size, min(stop + margin, len(heard)) * self._size
         found = Utterance((self._dropped + start) / self._rate, Sound(sound.samples[start:stop], self._rate))

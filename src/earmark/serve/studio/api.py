@@ -28,6 +28,7 @@ from earmark.serve.studio.live import Attempt, Attempts, Recorder, Trial
 from earmark.serve.studio.training import Training
 from earmark.serve.studio.workspace import Gone, Workspace
 from earmark.speech.corpus import NOISE, OTHER
+from earmark.speech.corpus.writing import checked_name
 from earmark.speech.detection.detector import USUAL_SENSITIVITY
 
 _STATIC = Path(__file__).with_name("static")
@@ -76,6 +77,11 @@ def corpus(studio: Studio) -> _Reply:
     return _Reply(summary | {"extras": extras, "model": model, "training": studio.training.status} | abilities)
 
 
+@api.get("/names")
+async def check_name(name: str) -> _Reply:
+    return _Reply({"name": checked_name(name)})
+
+
 @api.post("/words")
 def add_word(studio: Studio, word: str) -> _Reply:
     return _Reply({"word": studio.workspace.add_word(word)})
@@ -108,7 +114,8 @@ def take_audio(studio: Studio, id: str) -> Response:
 
 @api.patch("/takes/{id}")
 def move_take(studio: Studio, id: str, word: str) -> _Reply:
-    return _Reply(describe_take(studio.workspace.move(id, word)))
+    take, ticket = studio.workspace.move(id, word)
+    return _Reply(describe_take(take) | {"undo": ticket})
 
 
 @api.delete("/takes/{id}")

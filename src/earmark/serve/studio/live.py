@@ -16,6 +16,7 @@ from earmark.speech.recognizer import Recognizer
 
 _LONGEST = {NOISE: 10, OTHER: 30}  # seconds; these have no end of their own
 _KEPT_SECONDS, _MARGIN = 12, 0.3
+_HUSH = 0.6  # seconds of pause between two attempts
 _KEPT_ATTEMPTS = 100
 
 
@@ -77,7 +78,7 @@ class Trial:
     """
 
     def __init__(self, model: Recognizer, rate: float) -> None:
-        self._listener, self._finder, self._rate = model.listener(rate), UtteranceFinder(rate), rate
+        self._listener, self._finder, self._rate = model.listener(rate), UtteranceFinder(rate, _HUSH), rate
         self._recent, self._samples = np.empty(0, np.float32), 0
         self._fired, self._waiting = list[tuple[Event, Attempt]](), list[Utterance]()
         encoder = model.acoustic.encoder

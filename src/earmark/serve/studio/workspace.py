@@ -16,9 +16,11 @@ from earmark.saving import replace_file
 from earmark.speech.corpus import NOISE, OTHER, Take, word_key
 from earmark.speech.corpus.folders import survey
 from earmark.speech.corpus.listing import is_system_file
-from earmark.speech.corpus.writing import add_take, checked_name, move_take, remove_if_empty
+from earmark.speech.corpus.writing import add_take, checked_name, move_take, put_back, remove_if_empty
 from earmark.speech.limits import MOST_WORDS
 from earmark.text import from_system, some_of, to_system
+
+_ORIGIN = ".origin.json"  # in a bin of the trash: a take's word, where it was, and where it is
 
 
 class Gone(EarmarkError):
@@ -106,32 +108,44 @@ class Workspace:
         with self._changing:
             return Take(add_take(self.folder, word, speaker, sound), word)
 
-    def move(self, id: str, word: str) -> Take:
+    def move(self, id: str, word: str) -> tuple[Take, str]:
+        """The take as it now is, and what `restore` needs."""
         with self._changing:
-            take = self._whole_file(id)
-            if word_key(word) == word_key(take.word):
-                return take
-            moved = Take(move_take(self.folder, take.path, word, self._own_name(take)), word)
-            self._after_leaving(take)
-            return moved
+            moved = take = self._whole_file(id)
+            if word_key(word) != word_key(take.word):
+                moved = Take(move_take(self.folder, take.path, word, self._own_name(take)), word)
+                self._after_leaving(take)
+            return moved, self._note_origin(self._new_bin(), take, moved.path)
 
     def delete(self, id: str) -> str:
         """Put a take in the trash, and return what `restore` needs."""
         with self._changing:
             take, bin = self._whole_file(id), self._new_bin()
-            (folder := bin / to_system(take.word)).mkdir()
-            take.path.rename(folder / self._own_name(take))
+            (place := bin / to_system(take.word) / self._own_name(take)).parent.mkdir()
+            ticket = self._note_origin(bin, take, place)
+            take.path.rename(place)
             self._after_leaving(take)
-            return bin.name
+            return ticket
 
     def restore(self, ticket: str) -> Take:
+        """Undo a deletion or a move. If a newer take has the old name, this one gets a number."""
         with self._changing:
-            if not ticket.isalnum() or not (paths := list(self.own.glob(f"trash/{ticket}/*/*"))):
-                raise Gone("That take is no longer in the trash.")
-            word = from_system(paths[0].parent.name)
-            take = Take(move_take(self.folder, paths[0], word, paths[0].name), word)
-            remove_if_empty(self.own, paths[0].parent)
+            if not ticket.isalnum() or not (note := self.own / "trash" / ticket / _ORIGIN).exists():
+                raise Gone("That can no longer be undone.")
+            word, *paths = json.loads(note.read_bytes())
+            origin, place = (self.folder / path for path in paths)
+            if not place.exists():
+                raise Gone("That take is no longer there.")
+            take = Take(place if place == origin else put_back(self.folder, place, origin), word)
+            note.unlink()
+            remove_if_empty(self.own if place.is_relative_to(self.own) else self.folder, place.parent)
+            remove_if_empty(self.own, note.parent)
             return take
+
+    def _note_origin(self, bin: Path, take: Take, place: Path) -> str:
+        paths = (os.fspath(path.relative_to(self.folder)) for path in (take.path, place))
+        replace_file(bin / _ORIGIN, json.dumps([take.word, *paths]).encode())
+        return bin.name
 
     def _whole_file(self, id: str) -> Take:
         if (take := self.find(id)).span:

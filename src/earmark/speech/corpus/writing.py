@@ -47,25 +47,37 @@ def move_take(corpus: Path, source: Path, word: str, name: str) -> Path:
         return source.replace(path)
 
 
+def put_back(corpus: Path, source: Path, origin: Path) -> Path:
+    """Return a file to where it was in the corpus or, if that name is taken, beside it."""
+    with _free_path(corpus, origin) as (path, _):
+        return source.replace(path)
+
+
 @contextmanager
 def _free_place(corpus: Path, word: str, name: str) -> Iterator[tuple[Path, Path]]:
-    """A path that nothing has, and a hidden draft beside it, which keeps other writers off that path."""
+    """As `_free_path`, for a take of a word."""
     try:
         corpus.mkdir(parents=True, exist_ok=True)
-        wanted = _place(corpus, word, name)
-        wanted.parent.mkdir(exist_ok=True)
-        unnumbered = re.sub(r"_\d+$", "", wanted.stem)
-        for path in itertools.chain([wanted], (wanted.with_stem(f"{unnumbered}_{n}") for n in itertools.count(1))):
-            if not path.exists() and _claim(draft := path.with_name(f".{path.name}.part")):
-                try:
-                    if not path.exists():  # another writer may have finished just before the claim
-                        yield path, draft
-                        return
-                finally:
-                    draft.unlink(missing_ok=True)
-                    remove_if_empty(corpus, path.parent)
+        with _free_path(corpus, _place(corpus, word, name)) as paths:
+            yield paths
     except OSError as error:
         raise EarmarkError(f"{corpus / word}: cannot be written ({error.strerror}).") from error
+
+
+@contextmanager
+def _free_path(corpus: Path, wanted: Path) -> Iterator[tuple[Path, Path]]:
+    """A path that nothing has, and a hidden draft beside it, which keeps other writers off that path."""
+    wanted.parent.mkdir(parents=True, exist_ok=True)
+    unnumbered = re.sub(r"_\d+$", "", wanted.stem)
+    for path in itertools.chain([wanted], (wanted.with_stem(f"{unnumbered}_{n}") for n in itertools.count(1))):
+        if not path.exists() and _claim(draft := path.with_name(f".{path.name}.part")):
+            try:
+                if not path.exists():  # another writer may have finished just before the claim
+                    yield path, draft
+                    return
+            finally:
+                draft.unlink(missing_ok=True)
+                remove_if_empty(corpus, path.parent)
 
 
 def remove_if_empty(corpus: Path, folder: Path) -> None:

@@ -7,6 +7,7 @@ from earmark.errors import EarmarkError
 from earmark.speech.training.training_set import TrainingSet
 
 _SMALL_CORPUS = 400  # takes
+_FEWEST_UNHEARD = 1.5  # takes for each word, from the speakers who are held out
 _SMALL_FOLDS, _LARGE_FOLDS = 3, 5
 
 
@@ -49,6 +50,8 @@ def hold_out(takes: TrainingSet, seed: int) -> tuple[str, list[Bools]]:
     options += [("takes", np.where(counts[takes.labels] > 1, takes.take_numbers % count, -1))]
     for unit, folds in options:
         masks = [folds == fold for fold in range(count) if (folds == fold).any()]
-        if masks := [mask for mask in masks if (np.bincount(takes.labels[mask], minlength=len(counts)) < counts).all()]:
+        masks = [mask for mask in masks if (np.bincount(takes.labels[mask], minlength=len(counts)) < counts).all()]
+        # A stray take or two under another name says nothing about new speakers.
+        if masks and (unit == "takes" or np.sum(masks) >= _FEWEST_UNHEARD * len(counts)):
             return unit, masks[:1] if is_large else masks
     return "takes", []

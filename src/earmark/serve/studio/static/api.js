@@ -1,13 +1,20 @@
 // Calls to the studio's server.
 
 const token = new URLSearchParams(location.search).get("token");
-export const UNREACHABLE = "The studio has stopped. Start it again with earmark studio; your takes are safe.";
+const UNREACHABLE = "The studio has stopped. Start it again with earmark studio; your takes are safe.";
 
 export const address = (path, query = {}) => `/api/${path}?${new URLSearchParams({ ...query, token })}`;
 
+/** Why a connection broke. Browsers do not say, so this asks the server something small. */
+export async function causeOfFailure(otherwise = "The connection to the studio broke. Try again.") {
+  const response = await fetch(address("training")).catch(() => null);
+  if (!response) return new Error(UNREACHABLE);
+  return new Error(response.ok ? otherwise : (await response.json()).error);
+}
+
 export async function call(method, path, query, body) {
-  const response = await fetch(address(path, query), { method, body }).catch(() => {
-    throw new Error(UNREACHABLE);
+  const response = await fetch(address(path, query), { method, body }).catch(async () => {
+    throw await causeOfFailure(body && `${body.name}: cannot be read.`);
   });
   const reply = await response.json().catch(() => ({ error: `The studio failed (${response.status}).` }));
   if (reply.error && !response.ok) throw new Error(reply.error);

@@ -31,6 +31,12 @@ addEventListener("hashchange", () => {
   document.querySelector("nav [aria-current]").focus();
   refresh().catch(complain);
 });
+// The second click of a double click would act again, or on whatever has moved under the pointer.
+addEventListener("click", (event) => {
+  if (event.detail < 2 || !event.target.closest("button")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}, { capture: true });
 // Another tab, or a command, may have changed the folder.
 addEventListener("focus", () => refresh().catch(complain));
 refresh().then(() => corpus.words?.length === 0 && byId("new-word").focus(), complain);

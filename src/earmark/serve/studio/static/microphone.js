@@ -1,6 +1,6 @@
 // Streaming the microphone to the server.
 
-import { UNREACHABLE, address } from "./api.js";
+import { address, causeOfFailure } from "./api.js";
 
 // Takes must sound as they will to `earmark listen`, which hears the device untreated.
 const UNTREATED = { echoCancellation: false, noiseSuppression: false, autoGainControl: false };
@@ -78,7 +78,8 @@ async function stream(path, query, meter, onMessage) {
       node.port.onmessage = track.onended = null;
       showLevel(meter, []);
       closing = setTimeout(close, LINGER_MS);
-      if (failure || code !== 1000) reject(new Error(failure ?? UNREACHABLE));
+      if (failure) reject(new Error(failure));
+      else if (code !== 1000) causeOfFailure().then(reject);
       else resolve();
     };
   });

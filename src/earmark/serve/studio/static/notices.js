@@ -1,7 +1,8 @@
 // Telling the user what happened.
 
-import { byId, make } from "./dom.js";
+import { byId, fill, make } from "./dom.js";
 
+const undoable = [];
 let timer;
 
 /** An error stays until it is dismissed, or the next action begins. */
@@ -21,17 +22,34 @@ export const attempting = (action) => async (event) => {
   }
 };
 
-/** A passing message. One that can be undone takes the keyboard, and stays until the next. */
-export function toast(text, undo) {
-  const clear = () => byId("toasts").replaceChildren();
-  const buttons = undo
-    ? [make("button", { onclick: attempting(() => (clear(), undo())) }, "Undo"), make("button", { onclick: clear }, "OK")]
+function drawToast(text) {
+  const latest = undoable.at(-1);
+  const dismiss = () => (undoable.splice(0), drawToast());
+  const buttons = latest
+    ? [make("button", { onclick: undo, "aria-keyshortcuts": "Control+Z Meta+Z" }, "Undo"), make("button", { onclick: dismiss }, "OK")]
     : [];
-  byId("toasts").replaceChildren(make("div", { class: "notice" }, make("p", {}, text), buttons));
-  buttons[0]?.focus();
-  clearTimeout(timer);
-  if (!undo) timer = setTimeout(clear, 4000);
+  const notices = [text && [make("p", {}, text)], latest && [make("p", {}, latest.text), buttons]];
+  fill(byId("toasts"), notices.map((parts) => parts && make("div", { class: "notice" }, ...parts)));
 }
+
+const undo = attempting(async () => {
+  const latest = undoable.pop();
+  drawToast();
+  await latest?.reverse();
+});
+
+/** A passing message. One with a way to `reverse` it stays, and earlier ones wait behind it. None takes the keyboard. */
+export function toast(text, reverse) {
+  if (reverse) undoable.push({ text, reverse });
+  drawToast(!reverse && text);
+  clearTimeout(timer);
+  if (!reverse) timer = setTimeout(drawToast, 4000);
+}
+
+document.addEventListener("keydown", (event) => {
+  const isUndo = (event.ctrlKey || event.metaKey) && !event.shiftKey && event.key === "z";
+  if (isUndo && undoable.length && !event.target.closest("input")) undo();
+});
 
 /** For screen readers alone. */
 export const announce = (text) => byId("spoken").replaceChildren(make("p", {}, text));

@@ -27,6 +27,11 @@ function waveform(peaks) {
   return make("svg", view, make("path", { d: bars }));
 }
 
+function offerUndo(text, ticket) {
+  toast(text, () => call("POST", `undo/${ticket}`).then(refresh));
+  return refresh();
+}
+
 async function move(take) {
   const dialog = byId("pick-word");
   byId("pick-title").textContent = `Move ${quoted(take.file)} to`;
@@ -36,14 +41,12 @@ async function move(take) {
   await new Promise((resolve) => (dialog.onclose = resolve));
   if (!dialog.returnValue) return;
   const moved = await call("PATCH", `takes/${take.id}`, { word: byId("pick-choice").value });
-  await refresh();
-  toast(`Moved to ${quoted(nameOf(moved.word))}.`, () => call("PATCH", `takes/${moved.id}`, { word: take.word }).then(refresh));
+  await offerUndo(`Moved to ${quoted(nameOf(moved.word))}.`, moved.undo);
 }
 
 async function remove(take) {
   const { undo } = await call("DELETE", `takes/${take.id}`);
-  await refresh();
-  toast(`Deleted ${quoted(take.file)}.`, () => call("POST", `undo/${undo}`).then(refresh));
+  await offerUndo(`Deleted ${quoted(take.file)}.`, undo);
 }
 
 /** `name` is what the card is called, if not by its file. */

@@ -10,6 +10,7 @@ import { missing, select } from "./words.js";
 const POLL_MS = 300;
 const NAMED = 4;
 let timer;
+let modelRecipe;
 
 const wordLink = (word) => make("a", { href: "#words", onclick: attempting(() => select(word)) }, make("bdi", {}, word));
 
@@ -78,6 +79,9 @@ byId("train-form").onsubmit = attempting(async ({ target }) =>
 byId("cancel-training").onclick = attempting(async () => drawStatus(await call("DELETE", "training")));
 
 onChange(() => {
+  if (corpus.model && corpus.model.recipe !== modelRecipe) {
+    byId("train-form").elements.recipe.value = modelRecipe = corpus.model.recipe;
+  }
   byId("pretrained").disabled = !corpus.has_pretrained;
   byId("needs-extra").hidden = corpus.has_pretrained;
   fill(byId("readiness"), readiness());

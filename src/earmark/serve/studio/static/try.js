@@ -28,7 +28,8 @@ function drawList() {
 function correction(attempt, best) {
   if (attempt.isKept) return make("p", { class: "quiet", tabindex: -1, "data-key": "keep" }, "Added as a take. ", make("a", { href: "#train" }, "Train again"), " to learn from it.");
   const choice = make("select", { id: "that-was", "data-key": "that-was" }, wordOptions());
-  choice.value = corpus.words.some(({ word }) => word === best) ? best : OTHER;
+  choice.value = attempt.choice ?? (corpus.words.some(({ word }) => word === best) ? best : OTHER);
+  choice.onchange = () => (attempts.get(attempt.id).choice = choice.value);
   const keep = attempting(async () => {
     await call("POST", `attempts/${attempt.id}/take`, { word: choice.value, speaker: speaker() });
     attempts.get(attempt.id).isKept = true;
@@ -63,7 +64,7 @@ function hear(attempt) {
   attempts.set(attempt.id, { time: new Date().toLocaleTimeString([], { timeStyle: "medium" }), ...earlier, ...attempt });
   if (!earlier && attempt.word) announce(attempt.word);
   // New speech must not replace an attempt that is being looked into.
-  const isBusy = byId("why").contains(document.activeElement);
+  const isBusy = byId("why").contains(document.activeElement) && document.activeElement.dataset.key !== "play";
   const surplus = [...attempts.keys()].slice(0, -KEPT).filter((id) => id !== selected);
   surplus.forEach((id) => attempts.delete(id));
   if (isBusy || (earlier && attempt.id !== selected)) drawList();

@@ -3,6 +3,7 @@
 import { call } from "./api.js";
 import { NOISE, OTHER, corpus, nameOf, onChange, refresh, speaker } from "./corpus.js";
 import { byId, counted, fill, make, quoted } from "./dom.js";
+import { droppedFiles } from "./dropped.js";
 import { toggle } from "./microphone.js";
 import { announce, attempting, toast } from "./notices.js";
 import { takeCard } from "./takes.js";
@@ -33,7 +34,7 @@ async function selectToRecord(word) {
 }
 
 function entry(word, note, isShort) {
-  const properties = { "aria-current": word === selected, "data-key": word, onclick: attempting(() => selectToRecord(word)) };
+  const properties = { "aria-current": word === selected, "data-key": word, "data-word": word, onclick: attempting(() => selectToRecord(word)) };
   return make("li", {}, make("button", properties, make("bdi", {}, nameOf(word)), make("small", { class: isShort ? "short" : "" }, note)));
 }
 
@@ -80,6 +81,7 @@ async function draw() {
 }
 
 const record = attempting(async () => {
+  if (!byId("speaker").reportValidity()) return;
   const word = selected;
   const prompt = word === NOISE ? "Keep quiet for ten seconds." : word === OTHER ? "Talk, and then press Stop." : `Say ${quoted(word)}.`;
   let saved;
@@ -93,8 +95,7 @@ const record = attempting(async () => {
   announce(`Saved. ${saved.faults.map((fault) => `It ${fault}. `).join("")}${byId("word-advice").textContent}`);
 });
 
-async function upload(files) {
-  const word = selected;
+async function upload(word, files) {
   const failures = [];
   for (const [number, file] of files.entries()) {
     toast(`Adding ${number + 1} of ${files.length}…`);
@@ -109,11 +110,18 @@ async function upload(files) {
 byId("record-hint").textContent = HINT;
 byId("record").onclick = record;
 byId("choose-files").onclick = () => byId("files").click();
-byId("files").onchange = attempting(({ target }) => upload([...target.files]).finally(() => (target.value = "")));
+byId("files").onchange = attempting(({ target }) => upload(selected, [...target.files]).finally(() => (target.value = "")));
 byId("more-takes").onclick = attempting(() => ((shown += PAGE), draw()));
 byId("remove-word").onclick = attempting(() => call("DELETE", "words", { word: selected }).then(refresh).then(() => byId("new-word").focus()));
 byId("speaker").value = sessionStorage.getItem("speaker") ?? "me";
-byId("speaker").oninput = ({ target }) => sessionStorage.setItem("speaker", target.value);
+byId("speaker").oninput = attempting(async () => {
+  const name = speaker();
+  sessionStorage.setItem("speaker", name);
+  const refusal = await call("GET", "names", { name }).then(() => "", (error) => error.message);
+  if (name !== speaker()) return;
+  byId("speaker").setCustomValidity((byId("speaker-problem").textContent = refusal));
+});
+byId("speaker").oninput();
 
 byId("add-word").onsubmit = attempting(async () => {
   const typed = byId("new-word").value.split(/[,，、،]/).filter((word) => word.trim());
@@ -140,9 +148,10 @@ for (const type of ["dragover", "dragleave", "drop"]) {
   document.addEventListener(type, (event) => {
     if (!event.dataTransfer.types.includes("Files")) return;
     event.preventDefault(); // or the browser would leave the page to play the file
-    const isWanted = isVisible() && Boolean(selected);
+    const word = event.target.closest("[data-word]")?.dataset.word ?? selected;
+    const isWanted = isVisible() && Boolean(word);
     document.body.classList.toggle("dropping", isWanted && type === "dragover");
-    if (isWanted && type === "drop") attempting(() => upload([...event.dataTransfer.files]))();
+    if (isWanted && type === "drop") attempting(async () => upload(word, await droppedFiles(event.dataTransfer)))();
   });
 }
 
