@@ -26,6 +26,15 @@ def is_replaceable(path: Path, kind: Kind) -> bool:
     return not path.exists() or (path.is_file() and (not path.stat().st_size or kind.describes(path)))
 
 
+def version_of(path: Path) -> tuple[int, ...] | None:
+    """Something that changes whenever the file does. None if it is not there."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
 def check_destination(path: str | PathLike[str], kind: Kind) -> Path:
     """Refuse a place where a file cannot go, or would destroy something else. Call it before any long work, too.
 

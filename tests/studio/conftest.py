@@ -1,4 +1,5 @@
 import contextlib
+import os
 import subprocess
 import sys
 import time
@@ -27,6 +28,29 @@ class Running:
         assert reply.is_client_error, reply.text
         return reply.json()["error"]
 
+    def words(self):
+        return {each["word"]: each for each in self.call("GET", "corpus")["words"]}
+
+    def needs(self):
+        return {word: (each["takes"], each["needs"]) for word, each in self.words().items()}
+
+    def hears(self, path):
+        return self.call("POST", "attempts", path.read_bytes())["word"]
+
+    def until(self, holds):
+        """The description of the corpus, once it is as `holds` wants."""
+        deadline = time.monotonic() + 120
+        while not holds(corpus := self.call("GET", "corpus")):
+            assert time.monotonic() < deadline, corpus
+            time.sleep(0.05)
+        return corpus
+
+    def trained(self):
+        """The description of the model, once training has caught up with the folder."""
+        return self.until(lambda now: now["model"] and now["model"]["is_current"] and now["model"]["is_trained"])[
+            "model"
+        ]
+
     def train(self, recipe="discrete"):
         self.call("POST", "training", recipe=recipe)
         while (status := self.call("GET", "training"))["state"] == "running":
@@ -35,9 +59,9 @@ class Running:
 
 
 @contextlib.contextmanager
-def running(folder):
-    command = [sys.executable, "-m", "earmark", "studio", folder, "--no-browser"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as process:
+def running(folder, *options, **environment):
+    command = [sys.executable, "-m", "earmark", "studio", folder, "--no-browser", *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8", env=os.environ | environment) as process:
         try:
             with contextlib.closing((studio := Running(process, folder)).http):
                 yield studio
@@ -46,7 +70,9 @@ def running(folder):
 
 
 @pytest.fixture
-def studio(corpus):
+def studio(corpus, standard):
+    """Its folder has a model already, so no training competes with the test."""
+    standard.save(corpus / "words.earmark")
     with running(corpus) as studio:
         yield studio
 

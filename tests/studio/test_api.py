@@ -10,15 +10,18 @@ from urllib.parse import urlencode
 import httpx
 import numpy as np
 import pytest
-import soundfile
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 import earmark
+from earmark.audio.sound import Sound
+from earmark.audio.wav import as_wav
 from earmark.cli.demo import CORPUS
 from earmark.serve.studio import server
 from earmark.serve.studio.guard import MOST_UPLOAD_BYTES
+from earmark.serve.studio.live import Trial
 from earmark.speech.corpus import read_corpus
+from earmark.speech.corpus.writing import add_file
 
 from ..speech.test_live import spoken
 from .conftest import running
@@ -77,7 +80,7 @@ def test_moving_deleting_and_undoing_lose_nothing(tmp_path, is_flat):
         moved = studio.call("PATCH", f"takes/{first['id']}", word="Music")  # which has a file of the same name
         ticket = studio.call("DELETE", f"takes/{second['id']}")["undo"]
         assert [word for word, _ in contents(tmp_path) if word in ("music", "stop")] == ["music"] * 3
-        assert {"word": "stop", "takes": 0, "needs": 3} in studio.call("GET", "corpus")["words"]
+        assert studio.needs()["stop"] == (0, 3)
         assert "no longer there" in studio.refusal("DELETE", f"takes/{second['id']}")
     with running(tmp_path) as studio:  # the first was killed
         studio.call("POST", f"undo/{ticket}")
@@ -106,40 +109,88 @@ def test_a_phrase_with_a_pause_in_it_is_one_take(empty_studio):
 def test_a_streamed_take_is_on_disk_when_it_is_reported(empty_studio, discrete):
     [take] = stream(empty_studio, "record", spoken(["stop"], 1)[0], word="stop", rate=16_000)
     assert discrete.recognize(empty_studio.folder / "stop" / take["file"]).word == "stop"
-    assert empty_studio.call("GET", "corpus")["words"] == [{"word": "stop", "takes": 1, "needs": 2}]
+    assert empty_studio.needs() == {"stop": (1, 2)}
     [reply] = stream(empty_studio, "record", np.zeros(16_000), word="stop", rate=16_000)
     assert "Nothing was heard" in reply["error"]
 
 
-def test_bad_takes_are_flagged_and_do_not_count(empty_studio, tmp_path):
-    for level, fault in (0, "is silent"), (99, "is clipped"):
-        soundfile.write(tmp_path / "a.wav", (spoken(["stop"], 0.5)[0] * level).clip(-1, 1), 16_000)
-        assert empty_studio.call("POST", "takes", (tmp_path / "a.wav").read_bytes(), word="a")["faults"][0].startswith(
-            fault
-        )
-    assert empty_studio.call("GET", "corpus")["words"] == [{"word": "a", "takes": 2, "needs": 3}]
+@pytest.mark.parametrize("trouble", ["key", "late"])
+def test_neither_the_click_of_a_key_nor_a_late_start_is_taken_for_the_word(empty_studio, trouble):
+    rng, (word, [(start, end)]) = np.random.default_rng(0), spoken(["stop"], 0.1)
+    samples = np.pad(word, 40_000) + rng.normal(0, 0.003, len(word) + 80_000)
+    if trouble == "late":
+        samples[:16_000] = 0
+    for at in (2000, 4500) * (trouble == "key"):
+        samples[at : at + 1600] += rng.normal(0, 0.3, 1600) * np.exp(-np.arange(1600) / 300)
+    [take] = stream(empty_studio, "record", samples, word="stop", rate=16_000)
+    assert take["faults"] == []
+    assert take["seconds"] == pytest.approx(end - start + 0.5, abs=0.25)
 
 
-def test_a_cancelled_or_failed_training_keeps_the_model(studio):
-    shutil.copy(studio.folder / "music" / "m1_0.ogg", studio.folder / "stop" / "m1_7.ogg")
-    assert studio.train() == {"state": "done"}
-    model, described = studio.http.get("model").content, studio.call("GET", "corpus")["model"]
-    assert described["is_current"]
-    assert (described["suspects"][0]["file"], described["suspects"][0]["faults"]) == (
-        "m1_7.ogg",
-        ["sounds more like 'music'"],
-    )
-    studio.call("POST", "training")
-    assert "already running" in studio.refusal("POST", "training")
-    assert studio.call("DELETE", "training") == {"state": "cancelled"}
-    (studio.folder / "stop" / "broken.wav").write_bytes(b"not audio")
-    assert "broken.wav: is damaged" in studio.train()["error"]
-    assert studio.http.get("model").content == model
-    assert studio.call("GET", "corpus")["model"]["is_current"] is False
+def wav(samples):
+    return as_wav(Sound.of(samples.clip(-1, 1), 16_000))
 
 
-def test_attempts_are_heard_explained_and_kept(studio, standard):
-    standard.save(studio.folder / "words.earmark")
+def test_only_good_takes_count_and_each_of_the_others_says_why(empty_studio):
+    word = spoken(["stop"], 0.5)[0]
+    uploads = [
+        (0 * word, ["is silent"]),
+        (99 * word, ["is clipped"]),
+        (spoken(["stop"] * 12, 0.8)[0], ["holds 12 utterances"]),
+        (spoken(["music", "gracias"] * 15, 0.05)[0], ["holds over 10 seconds"]),
+        (music := spoken(["music"], 0.5)[0], []),
+        (music, ["is a copy of 4.wav"]),
+        (music / 2, ["is a copy of 4.wav"]),
+    ]
+    for number, (samples, faults) in enumerate(uploads):
+        take = empty_studio.call("POST", "takes", wav(samples), word="a", name=f"{number}.wav")
+        assert [own[: len(fault)] for own, fault in zip(take["faults"], faults, strict=True)] == faults
+    (empty_studio.folder / "empty").mkdir()
+    (empty_studio.folder / "a" / "broken.wav").write_bytes(b"not audio")
+    assert empty_studio.needs() == {"a": (8, 2), "empty": (0, 3)}
+    assert empty_studio.trained()["words"] == ["a"]
+    assert earmark.load(empty_studio.folder / "words.earmark").trained_on.takes == [2]  # the clipped one is usable
+
+
+@pytest.mark.parametrize(
+    ("name", "stored"),
+    [("Grüße 2.ogg", "Grüße 2.ogg"), ("../../x.ogg", "x.ogg"), (".a?b.ogg", "a_b.ogg"), ("memo", "memo.wav")],
+)
+def test_an_added_file_keeps_its_name(tmp_path, name, stored):
+    paths = [add_file(tmp_path, "stop", name, STOP, Sound.of(np.ones(800), 8000)) for _ in range(2)]
+    assert paths[0] == tmp_path / "stop" / stored
+    assert sorted(take.path for take in read_corpus(tmp_path)) == sorted(set(paths)) != paths[:1]
+    assert (paths[0].read_bytes() == STOP) == stored.endswith(".ogg")
+
+
+def test_a_bad_label_file_is_named_and_the_rest_shows(studio):
+    (studio.folder / "long.ogg").write_bytes(STOP)
+    (studio.folder / "long.txt").write_text("0.1\t0.5\tstop\n0.5\tnonsense\n")
+    corpus = studio.call("GET", "corpus")
+    assert "long.txt, line 2" in corpus["problems"][0]
+    assert (len(corpus["words"]), corpus["model"]["is_current"]) == (6, True)
+
+
+def test_a_wake_word_holds_commands_back_and_reaches_the_snippets(studio):
+    studio.call("PATCH", "settings", wake="Gracias")
+    replies = stream(studio, "listen", spoken(["stop", "gracias", "music", "stop"], 1.2)[0], rate=16_000)
+    heard = [(reply["word"], reply["kind"]) for reply in {reply["id"]: reply for reply in replies}.values()]
+    assert heard == [(None, "word"), ("gracias", "wake"), ("music", "word"), (None, "word")]
+    assert studio.call("GET", "snippets")["listen"]["code"].endswith(" --wake=gracias")
+
+
+def test_a_new_model_takes_over_in_mid_word_and_nothing_is_heard_twice(standard):
+    samples, times = spoken(["music", "stop", "gracias"], 1.2)
+    trial, attempts = Trial(standard.remove("stop"), None, 16_000), []
+    cuts = [round(16_000 * time) for time in (times[1].mean(), times[1, 1] + 0.9)]
+    for part in np.split(samples.astype(np.float32), cuts):
+        attempts += [each for block in np.array_split(part, 20) for each in trial.push(block, False)]
+        trial.switch(standard, None)
+    attempts += trial.push(part[:0], True)
+    assert [each.word for each in {each.id: each for each in attempts}.values()] == ["music", "stop", "gracias"]
+
+
+def test_attempts_are_heard_explained_and_kept(studio):
     samples, times = spoken(["music", "stop"], 1.2)
     replies = stream(studio, "listen", np.concatenate([samples, spoken(["gracias"], 1.2)[0][::-1]]), rate=16_000)
     attempts = list({reply["id"]: reply for reply in replies}.values())

@@ -4,13 +4,16 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from earmark.arrays import Array
 from earmark.audio.sound import Sound, as_floats, powers_over
 
 STRETCH = 0.02  # seconds over which a level is measured
 _MARGIN, _SHORTEST = 0.25, 0.08  # seconds
-_ABOVE_NOISE_DB, _QUIETEST_DB = 12, -60
+_ABOVE_NOISE_DB, _QUIETEST_DB, _NOTHING_DB = 12, -60, -99
+_DEPTH_DB = 35  # a word reaches this far below its peak
+_STEADY_DB = 12  # a vowel varies by less than this within the shortest time, and a click dies away faster
 _WAIT, _LONGEST = 6.0, 8.0  # seconds: for speech to start, and of a take
 _HUSH = 1.0  # seconds of pause that end a take. A phrase may hold a shorter one
 _MEMORY = 2.0  # seconds of quiet that are kept, to judge the room by
@@ -28,13 +31,25 @@ def _runs(loud: Array, gap: float) -> list[tuple[int, int]]:
     return [(int(run[0]), int(run[-1]) + 1) for run in runs if len(run) * STRETCH >= _SHORTEST]
 
 
+def _speech(heard: Array) -> Array:
+    """Which stretches stand out from the room, from the first sound that holds its level, as a click does not."""
+    width = round(_SHORTEST / STRETCH)
+    # A microphone that is still waking up gives zeros, which say nothing about the room.
+    noise = np.quantile(heard[(heard > _NOTHING_DB).argmax() :], 0.15)
+    windows = sliding_window_view(np.pad(heard, (0, width - 1), constant_values=_NOTHING_DB), width)
+    held = np.where(np.ptp(windows, axis=1) < _STEADY_DB, windows.min(axis=1), _NOTHING_DB)
+    least = max(noise + _ABOVE_NOISE_DB, held.max() - _DEPTH_DB, _QUIETEST_DB)
+    sounds = np.cumsum(heard <= least)  # one number for each unbroken sound
+    return np.asarray((heard > least) & (sounds >= sounds.min(where=held > least, initial=len(heard))))
+
+
 def split_at_pauses(sound: Sound, pause: float) -> list[Sound]:
     """Each utterance of a recording, with a little of the room around it."""
     heard = levels(sound.samples, sound.rate)
     if not len(heard):
         return []
     noise, peak = np.quantile(heard, [0.1, 0.98])
-    runs = _runs(heard > max(noise + _ABOVE_NOISE_DB, peak - 35), pause)
+    runs = _runs(heard > max(noise + _ABOVE_NOISE_DB, peak - _DEPTH_DB), pause)
     peaks = [heard[start:stop].max() for start, stop in runs]
     runs = [run for run, own in zip(runs, peaks, strict=True) if own > np.quantile(peaks, 0.7) - 18]  # not breaths
     size, margin = int(STRETCH * sound.rate), round(min(_MARGIN, pause * 0.8) / STRETCH)
@@ -68,8 +83,7 @@ class UtteranceFinder:
         self._blocks = [np.concatenate(self._blocks)]
         sound = Sound.of(self._blocks[0], self._rate)
         heard = levels(sound.samples, self._rate)
-        least = max(np.quantile(heard, 0.15) + _ABOVE_NOISE_DB, heard.max() - 35, _QUIETEST_DB)
-        runs = _runs(heard > least, self._hush)
+        runs = _runs(_speech(heard), self._hush)
         self.level, self.quiet_seconds = float(heard[-1]), 0 if runs else self.quiet_seconds + len(block) / self._rate
         if not runs:
             self._drop(max(len(heard) - round(_MEMORY / STRETCH), 0) * self._size)

@@ -137,7 +137,7 @@ def cross_validate(
     **options: Any,
 ) -> Evaluation:
     """Test each of `folds` parts of a corpus on a model trained on the rest. A speaker stays in one part."""
-    chosen = make_recipe(recipe, options).for_training()
+    chosen = make_recipe(recipe, options).for_training(progress)
     takes = chosen.read(corpus, progress)
     assigned = assign_folds(takes, folds, chosen.seed)
     # Other speech is held out too: with its speaker if that is known, and otherwise in turn.

@@ -253,7 +253,9 @@ class Recognizer(Vocabulary):
         Recognizer
             A new model. This one is unchanged.
         """
-        return self._edited(editing.removed(self, word))
+        if not (rest := editing.removed(self, word)).words:
+            raise EarmarkError(f"'{word}' is the model's only word, and a model needs one.")
+        return self._edited(rest)
 
     def rename(self, old: str, new: str) -> "Recognizer":
         """Give a word another name.

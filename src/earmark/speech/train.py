@@ -63,7 +63,7 @@ def train(
     EarmarkError
         It names every unreadable file, or every text that cannot be said, before training starts.
     """
-    chosen = make_recipe(recipe, options).for_training()
+    chosen = make_recipe(recipe, options).for_training(progress)
     with one_blas_thread:
         if say:
             return _learn_typed(corpus, Phrases.to_learn(say, language), chosen, progress)

@@ -3,12 +3,12 @@
 import logging
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from earmark.arrays import Array
 from earmark.audio.sound import RATE
 from earmark.errors import EarmarkError
+from earmark.saving import version_of
 from earmark.speech.decoding.events import Event
 from earmark.speech.decoding.listener import Listener
 from earmark.speech.recognizer import Recognizer
@@ -27,7 +27,7 @@ class Session:
         self, path: Path, load: Callable[[], Recognizer], listen: Callable[[Recognizer, int], Listener]
     ) -> None:
         self._path, self._load, self._listen = path, load, listen
-        self._version, self._checked, self.model = self._file_version(), time.monotonic(), load()
+        self._version, self._checked, self.model = version_of(path), time.monotonic(), load()
         listen(self.model, RATE)  # so that a wrong option shows before anything is opened
         self.on_words: Callable[[Sequence[str]], None] = lambda _: None
         self.on_block: Callable[[Array, float, float], None] = lambda *_: None
@@ -53,7 +53,7 @@ class Session:
         if time.monotonic() < self._checked + _CHECK_SECONDS:
             return None
         self._checked = time.monotonic()
-        if (version := self._file_version()) in (None, self._version):
+        if (version := version_of(self._path)) in (None, self._version):
             return None
         self._version = version
         try:
@@ -64,13 +64,6 @@ class Session:
         _log.warning("%s: has changed, and is now in use.", self._path)
         return model
 
-    def _file_version(self) -> tuple[int, ...] | None:
-        try:
-            status = self._path.stat()
-        except OSError:
-            return None
-        return status.st_ino, status.st_size, status.st_mtime_ns
-
 
 def _shifted(events: list[Event], offset: float) -> list[Event]:
-    return [replace(each, start=round(each.start + offset, 3), end=round(each.end + offset, 3)) for each in events]
+    return [event.shifted(offset) for event in events]

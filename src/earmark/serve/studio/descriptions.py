@@ -1,72 +1,81 @@
-"""The JSON that the API gives for words, takes and attempts."""
+"""The JSON that the API gives for words, takes, the model and attempts."""
 
 import base64
-from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
-from earmark.audio.endpoints import spoken_part
-from earmark.audio.faults import faults_of
 from earmark.audio.sound import Sound
 from earmark.errors import EarmarkError
-from earmark.serve.studio.workspace import Listing, take_id
-from earmark.speech.corpus import NOISE, OTHER, Take
-from earmark.speech.corpus.sounds import try_takes
+from earmark.serve.studio.follower import Follower
+from earmark.serve.studio.inspection import notes_on, still_needed
+from earmark.serve.studio.lessons import Syllabus
+from earmark.serve.studio.listing import Listing, Takes
+from earmark.serve.studio.settings import Settings
+from earmark.serve.studio.training import Json
+from earmark.serve.studio.voices import voiced_words
+from earmark.serve.studio.workspace import Workspace
+from earmark.speech.corpus import word_key
 from earmark.speech.explanation import explain
-from earmark.speech.features.mel import WHISPER_BANK
 from earmark.speech.recognizer import Recognizer
 
-Json = dict[str, Any]
-ENOUGH_TAKES = 3
-_PLENTY = 8  # takes, past which a word is not checked for bad ones
-_BARS, _TOP_WORDS = 64, 5
+_TOP_WORDS, _MOST_SUSPECTS = 5, 50
 _DEPTH_DB, _MOST_COLUMNS = 60, 1000
 
 
-def describe_words(listing: Listing) -> list[Json]:
-    words = {word: takes for word, takes in listing.words.items() if word not in (NOISE, OTHER)}
-    few = {id: take for takes in words.values() if len(takes) <= _PLENTY for id, take in takes.items()}
-    faulty = {each["id"] for each in describe_takes(few) if each["faults"]}
+def describe_words(listing: Listing, settings: Settings) -> list[Json]:
+    voiced = voiced_words(listing, settings)
     return [
-        {"word": word, "takes": len(takes), "needs": max(ENOUGH_TAKES - len(takes.keys() - faulty), 0)}
-        for word, takes in words.items()
+        {
+            "word": word,
+            "takes": len(takes),
+            "needs": still_needed(takes),
+            "language": settings.languages.get(word_key(word)),
+            "is_voiced": isinstance(voiced.get(word), str),
+            "voice_problem": str(voiced[word]) if isinstance(voiced.get(word), EarmarkError) else None,
+            "sensitivity": settings.sensitivities.get(word_key(word)),
+            "is_wake": settings.wake == word_key(word),
+        }
+        for word, takes in listing.words.items()
     ]
 
 
-def describe_take(take: Take) -> Json:
-    return describe_takes({take_id(take): take})[0]
+def describe_takes(takes: Takes) -> dict[str, Json]:
+    """Of one word, by their ids."""
+    return {
+        id: {
+            "id": id,
+            "word": take.word,
+            "file": take.path.name,
+            "start": take.span and take.span[0],
+            "seconds": note.seconds,
+            "waveform": note.waveform,
+            "faults": note.faults,
+            "is_usable": note.is_usable,
+        }
+        for (id, take), note in zip(takes.items(), notes_on(takes).values(), strict=True)
+    }
 
 
-def describe_takes(takes: dict[str, Take]) -> list[Json]:
-    """Given by their ids. Each is read only the first time."""
-    notes = [_note_on(id, take.word) for id, take in takes.items()]
-    unread = [(note, take) for note, take in zip(notes, takes.values(), strict=True) if not note]
-    outcomes = try_takes(lambda n, sound: _described(sound, unread[n][1].word), [take for _, take in unread])
-    for (note, take), outcome in zip(unread, outcomes, strict=True):
-        if isinstance(outcome, EarmarkError):
-            outcome = {"seconds": 0, "waveform": [], "faults": [str(outcome).removeprefix(f"{take.path}: ")]}
-        note |= outcome | {"word": take.word, "file": take.path.name, "start": take.span and take.span[0]}
-    return [note | {"id": id} for id, note in zip(takes, notes, strict=True)]
-
-
-@lru_cache(maxsize=10_000)
-def _note_on(id: str, word: str) -> Json:
-    return {}
-
-
-def _described(sound: Sound, word: str) -> Json:
-    faults = []
-    if word not in (NOISE, OTHER):
-        faults = faults_of(sound) if spoken_part(WHISPER_BANK.powers(sound.at_rate())) else ["is silent"]
-    return {"seconds": round(sound.seconds, 2), "waveform": _waveform(sound), "faults": faults}
-
-
-def _waveform(sound: Sound) -> list[int]:
-    """Peaks in percent. A quiet take is magnified, but not so far that silence looks like sound."""
-    starts = np.arange(_BARS) * len(sound.samples) // _BARS
-    peaks = np.maximum.reduceat(abs(sound.samples - sound.samples.mean(axis=0)), starts).reshape(_BARS, -1).max(axis=1)
-    return [round(100 * peak) for peak in (peaks / max(peaks.max(), 0.05)).tolist()]
+def describe_model(follower: Follower, workspace: Workspace, listing: Listing) -> Json | None:
+    (model, record), takes = follower.current, listing.takes
+    try:
+        size = workspace.model_path.stat().st_size
+    except FileNotFoundError:
+        return None
+    suspects = [(id, reason) for id, reason in record.findings.suspects if id in takes][:_MOST_SUSPECTS]
+    described = {
+        "id": record.digest,
+        "words": model.words,
+        "recipe": model.recipe.name,
+        "bytes": size,
+        "is_current": follower.is_current(Syllabus.of(listing, workspace.settings)),
+        "is_trained": record.is_trained,
+        "held_out": model.held_out and vars(model.held_out) | {"interval": model.held_out.interval},
+        "confusable": [pair for pair in record.findings.confusable if set(pair) <= set(model.words)],
+        "suspects": [describe_takes({id: takes[id]})[id] | {"faults": [reason]} for id, reason in suspects],
+        "set_aside": follower.store.set_aside and str(follower.store.set_aside),
+    }
+    return described if model.words else None
 
 
 def describe_attempt(model: Recognizer, sound: Sound, word: str | None) -> Json:
@@ -75,7 +84,7 @@ def describe_attempt(model: Recognizer, sound: Sound, word: str | None) -> Json:
     shades = (1 + 10 * np.log10(powers / powers.max(initial=1e-6)) / _DEPTH_DB).clip(0)
     return vars(why.answer) | {
         "scores": list(why.answer.scores.items())[:_TOP_WORDS],  # pairs, as JavaScript reorders keys such as "7"
-        "threshold": model.threshold,
+        "threshold": 1 - model.word_sensitivities.get(why.answer.best or "", model.sensitivity),
         "seconds": sound.seconds,
         "aligned": why.word,
         "states": why.states,

@@ -9,9 +9,9 @@ from earmark.arrays import Singles
 from earmark.audio.sound import Sound, check_extent
 from earmark.audio.utterances import Utterance, UtteranceFinder
 from earmark.errors import EarmarkError
-from earmark.serve.studio.workspace import Gone
+from earmark.serve.studio.trash import Gone
 from earmark.speech.corpus import NOISE, OTHER
-from earmark.speech.decoding.events import Event
+from earmark.speech.decoding.events import Event, Kind
 from earmark.speech.recognizer import Recognizer
 
 _LONGEST = {NOISE: 10, OTHER: 30}  # seconds; these have no end of their own
@@ -49,10 +49,11 @@ class Attempt:
     start: float
     sound: Sound
     word: str | None
+    kind: Kind = "word"
 
     @staticmethod
-    def new(start: float, sound: Sound, word: str | None) -> "Attempt":
-        return Attempt(secrets.token_hex(8), start, sound, word)
+    def new(start: float, sound: Sound, word: str | None, kind: Kind = "word") -> "Attempt":
+        return Attempt(secrets.token_hex(8), start, sound, word, kind)
 
 
 class Attempts:
@@ -77,32 +78,44 @@ class Trial:
     A word is reported at once, and again under the same id when the whole utterance around it is known.
     """
 
-    def __init__(self, model: Recognizer, rate: float) -> None:
-        self._listener, self._finder, self._rate = model.listener(rate), UtteranceFinder(rate, _HUSH), rate
-        self._recent, self._samples = np.empty(0, np.float32), 0
+    def __init__(self, model: Recognizer, wake: str | None, rate: float) -> None:
+        self._finder, self._rate = UtteranceFinder(rate, _HUSH), rate
+        self._recent, self._samples, self._settled = np.empty(0, np.float32), 0, 0.0
         self._fired, self._waiting = list[tuple[Event, Attempt]](), list[Utterance]()
-        encoder = model.acoustic.encoder
-        self._patience = (encoder.delay + encoder.block) * encoder.frame_seconds + _MARGIN
+        self.switch(model, wake)
+
+    def switch(self, model: Recognizer, wake: str | None) -> None:
+        """Go on with another model, which first hears again whatever the last one had not yet reported."""
+        self._listener = model.listener(self._rate, wake=wake)
+        self._first = self._given = max(round(self._settled * self._rate), self._samples - len(self._recent))
 
     def push(self, block: Singles, last: bool) -> list[Attempt]:
-        events = self._listener.push(block) + (self._listener.finish() if last else [])
-        self._recent = np.concatenate([self._recent[-int(_KEPT_SECONDS * self._rate) :], block])
+        self._recent = np.concatenate([self._recent, block])
         self._samples += len(block)
-        attempts, now = list(map(self._around, events)), self._samples / self._rate
+        events, now = self._events(last), self._samples / self._rate
+        self._recent = self._recent[-int(_KEPT_SECONDS * self._rate) - len(block) :]
+        attempts = list(map(self._around, events))
         self._fired = [pair for pair in self._fired if pair[0].end > now - _KEPT_SECONDS]
-        self._fired += zip(events, attempts, strict=True)
+        self._fired += (pair for pair in zip(events, attempts, strict=True) if pair[0].kind != "timeout")
         self._waiting += filter(None, [self._finder.push(block, last)])
         # The listener may still be deciding about an utterance that has only just ended.
-        while self._waiting and (last or self._waiting[0].end + self._patience < now):
+        while self._waiting and (last or self._waiting[0].end < self._first / self._rate + self._listener.settled):
+            self._settled = max(self._settled, self._waiting[0].end)
             attempts += self._whole(self._waiting.pop(0))
+        self._settled = max([self._settled, *(event.end for event in events)])
         return attempts
+
+    def _events(self, last: bool) -> list[Event]:
+        """With times from the start of the stream."""
+        unheard, self._given = self._recent[len(self._recent) - (self._samples - self._given) :], self._samples
+        events = self._listener.push(unheard) + (self._listener.finish() if last else [])
+        return [event.shifted(self._first / self._rate) for event in events]
 
     def _around(self, event: Event) -> Attempt:
         origin = self._samples - len(self._recent)
         first, stop = (max(int(time * self._rate) - origin, 0) for time in (event.start - _MARGIN, event.end + _MARGIN))
-        return Attempt.new(
-            (origin + first) / self._rate, Sound(self._recent[first:stop].copy(), self._rate), event.word
-        )
+        sound = Sound(self._recent[first:stop].copy(), self._rate)
+        return Attempt.new((origin + first) / self._rate, sound, event.word, event.kind)
 
     def _whole(self, said: Utterance) -> list[Attempt]:
         inside = [attempt for event, attempt in self._fired if event.start < said.end and event.end > said.start]

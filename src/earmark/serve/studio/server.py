@@ -11,33 +11,36 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-import numpy as np
 import uvicorn
 
-from earmark.audio.endpoints import spoken_part
 from earmark.audio.sound import RATE
 from earmark.errors import EarmarkError
-from earmark.serve.studio.api import State, make_app
-from earmark.speech.features.mel import WHISPER_BANK
+from earmark.serve.studio.api import make_app
+from earmark.serve.studio.lessons import Taught
+from earmark.serve.studio.routes.shared import State
+from earmark.speech.corpus import Take
+from earmark.speech.training.standard import StandardRecipe
 
 _MOST_MESSAGE_BYTES = 1 << 20
 _LAUNCH_SECONDS = 30
+_EXAMPLE = Path(__file__).parents[2] / "demo_corpus" / "test" / "stop" / "m4_0.ogg"
 
 
-def serve(folder: Path, port: int, opens_browser: bool, announce: Callable[[str], object]) -> None:
+def serve(folder: Path, heard: Path, port: int, opens_browser: bool, announce: Callable[[str], object]) -> None:
     """On loopback, until interrupted. `announce` gets the page's address, with its token."""
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
         raise EarmarkError(f"Port {port} cannot be served on ({error.strerror}). Choose another --port.") from error
     with listener, ExitStack() as leftovers:
-        state, token = State(folder.absolute()), secrets.token_urlsafe(24)
+        state, token = State(folder.absolute(), heard.absolute()), secrets.token_urlsafe(24)
         mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise
         announce(address := f"http://127.0.0.1:{listener.getsockname()[1]}/?token={token}")
         if opens_browser:
             with suppress(OSError):  # the address has been announced
                 leftovers.callback(_open_browser(address))
-        threading.Thread(target=_load_kernels, daemon=True).start()
+        for task in _load_kernels, state.follower.run:
+            threading.Thread(target=task, daemon=True).start()
         config = uvicorn.Config(
             make_app(state, token),
             lifespan="off",
@@ -49,7 +52,7 @@ def serve(folder: Path, port: int, opens_browser: bool, announce: Callable[[str]
         try:
             uvicorn.Server(config).run([listener])
         finally:
-            state.training.cancel()
+            state.follower.close()
 
 
 def _open_browser(address: str) -> Callable[[], None]:
@@ -71,4 +74,6 @@ def _open_browser(address: str) -> Callable[[], None]:
 
 def _load_kernels() -> None:
     """While the first words are being typed, so that the first take does not wait."""
-    spoken_part(WHISPER_BANK.powers(np.zeros(RATE, np.float32)))
+    samples = (take := Take(_EXAMPLE, "stop")).read().at_rate()
+    model = Taught.nothing(StandardRecipe()).model.add(take.word, take.path)
+    list(model.listener(RATE).events([samples]))

@@ -1,79 +1,56 @@
-"""The corpus folder as the studio sees it. The folder is the only record, so commands may change it too."""
+"""Changing the corpus folder. The folder is the only record, so commands may change it too."""
 
-import hashlib
 import json
-import os
-import secrets
 import threading
-from collections import defaultdict
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+
+from pydantic import TypeAdapter
 
 from earmark.audio.sound import Sound
 from earmark.errors import EarmarkError
 from earmark.saving import replace_file
+from earmark.serve.studio.listing import Listing, Takes, take_id
+from earmark.serve.studio.settings import Settings
+from earmark.serve.studio.trash import Gone, Trash
 from earmark.speech.corpus import NOISE, OTHER, Take, word_key
-from earmark.speech.corpus.folders import survey
 from earmark.speech.corpus.listing import is_system_file
-from earmark.speech.corpus.writing import add_take, checked_name, move_take, put_back, remove_if_empty
+from earmark.speech.corpus.takes import checked_word
+from earmark.speech.corpus.writing import (
+    add_file,
+    add_take,
+    checked_name,
+    folders_of,
+    move_take,
+    remove_if_empty,
+)
 from earmark.speech.limits import MOST_WORDS
-from earmark.text import from_system, some_of, to_system
+from earmark.text import some_of, to_system
 
-_ORIGIN = ".origin.json"  # in a bin of the trash: a take's word, where it was, and where it is
-
-
-class Gone(EarmarkError):
-    """Whatever a request named is not there."""
-
-
-def take_id(take: Take) -> str:
-    """Requests name a take by this, never by a path. A new recording under an old name gets a new one."""
-    status = take.path.stat()
-    identity = os.fspath(take.path), take.span, status.st_size, status.st_mtime_ns
-    return hashlib.blake2b(ascii(identity).encode(), digest_size=8).hexdigest()
-
-
-@dataclass(frozen=True)
-class Listing:
-    """`words` maps each word, `NOISE` and `OTHER` to its takes by their ids."""
-
-    words: dict[str, dict[str, Take]]
-    problems: list[str]
-
-    def takes_of(self, word: str) -> dict[str, Take]:
-        return next((takes for own, takes in self.words.items() if word_key(own) == word_key(word)), {})
-
-    @property
-    def fingerprint(self) -> str:
-        return hashlib.blake2b(
-            "".join(sorted(id for takes in self.words.values() for id in takes)).encode()
-        ).hexdigest()
+_SETTINGS = TypeAdapter(Settings)
 
 
 class Workspace:
-    """`own` is a hidden folder for deleted takes, for the list of words as they were typed, and for drafts."""
+    """`own` is a hidden folder for deleted takes, the words as they were typed, the settings and drafts."""
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.own, self.model_path = folder, folder / ".earmark", folder / "words.earmark"
-        self._changing, self._seen = threading.RLock(), dict[str, Take]()
+        self.trash, self.settings = Trash(folder, self.own), Settings()
+        self._changing, self._seen = threading.RLock(), Takes()
         try:
             folder.mkdir(0o700, parents=True, exist_ok=True)
             self.own.mkdir(0o700, exist_ok=True)
         except OSError as error:
             raise EarmarkError(f"{folder}: is not a folder that you may write to ({error.strerror}).") from error
+        with suppress(FileNotFoundError, ValueError):
+            self.settings = _SETTINGS.validate_json((self.own / "settings.json").read_bytes())
 
     def listing(self) -> Listing:
         with self._changing:
-            found, by_key = survey(self.folder), defaultdict[str, dict[str, Take]](dict)
-            for take in found.takes:
-                with suppress(FileNotFoundError):  # a broken link, which training will name
-                    by_key[word_key(take.word)][take_id(take)] = take
-            self._seen = {id: take for takes in by_key.values() for id, take in takes.items()}
-            spellings = dict[str, str]()
-            for word in *self._typed(), *(t.word for t in found.takes), *(p.name for p in found.empty), NOISE, OTHER:
-                spellings.setdefault(word_key(word), word)
-            return Listing({word: by_key[key] for key, word in spellings.items()}, found.problems + found.warnings)
+            listing = Listing.of(self.folder, self._typed())
+            self._seen = listing.takes
+            return listing
 
     def find(self, id: str) -> Take:
         if id not in self._seen:
@@ -82,70 +59,89 @@ class Workspace:
             raise Gone("That take is no longer there.")
         return take
 
-    def add_word(self, word: str) -> str:
+    def choose(self, change: Callable[[Settings], Settings]) -> None:
+        """Change the settings, and store them."""
         with self._changing:
-            word, words = checked_name(word), self.listing().words
-            if same := [own for own in words if word_key(own) == word_key(word)]:
-                return same[0]
-            if len(words) - 2 >= MOST_WORDS:
+            if (settings := change(self.settings)) != self.settings:
+                replace_file(self.own / "settings.json", _SETTINGS.dump_json(settings))
+                self.settings = settings
+
+    def add_word(self, word: str, language: str | None) -> str:
+        with self._changing:
+            word, listing = checked_name(word), self.listing()
+            if same := listing.spelling(word):
+                return same
+            if len(listing.words) >= MOST_WORDS:
                 raise EarmarkError(f"A model can have at most {MOST_WORDS:,} words.")
-            self._store_typed([*words, word])
+            self.choose(lambda settings: settings.without(word).with_language(word, language))
+            self._store_typed([*listing.words, word])
             return word
 
     def remove_word(self, word: str) -> None:
         with self._changing:
             if self.listing().takes_of(word):
                 raise EarmarkError(f"'{word}' has takes. Delete or move them first.")
-            folders = [own for own in survey(self.folder).empty if word_key(from_system(own.name)) == word_key(word)]
-            for folder in folders:
+            for folder in (folders := folders_of(self.folder, word)):
                 if others := sorted(path.name for path in folder.iterdir() if not is_system_file(path.name)):
                     raise EarmarkError(f"{folder}: holds {some_of(others)}, so it stays. Move it away yourself.")
             self._store_typed([own for own in self._typed() if word_key(own) != word_key(word)])
+            self.choose(lambda settings: settings.without(word))
             for folder in folders:
-                folder.rename(self._new_bin() / folder.name)
+                folder.rename(self.trash.new_bin() / folder.name)
+
+    def rename_word(self, old: str, new: str) -> str:
+        """Its folder gets the new name, and its settings follow."""
+        with self._changing:
+            new, listing = checked_word(checked_name(new)), self.listing()
+            if (own := listing.spelling(old)) not in listing.words:
+                raise Gone(f"There is no word '{old}'.")
+            if (same := listing.spelling(new)) not in (None, own):
+                raise EarmarkError(f"There already is a word '{same}'. To join the two, move the takes.")
+            takes = [self._whole_file(id) for id in listing.takes_of(old)]
+            if len(folders := folders_of(self.folder, old)) == 1:
+                folders[0].rename(self.folder / to_system(new))
+            for take in (take for take in takes if take.path.exists() and word_key(old) != word_key(new)):
+                move_take(self.folder, take.path, new, self._own_name(take))
+                remove_if_empty(self.folder, take.path.parent)
+            self._store_typed([new if word == own else word for word in listing.words])
+            self.choose(lambda settings: settings.renamed(old, new))
+            if takes and word_key(old) != word_key(new):  # the new name need not be what is said
+                self.choose(lambda settings: settings.with_language(new, None))
+            return new
 
     def add(self, word: str, speaker: str, sound: Sound) -> Take:
         with self._changing:
             return Take(add_take(self.folder, word, speaker, sound), word)
 
+    def add_file(self, word: str, name: str, content: bytes, sound: Sound) -> Take:
+        with self._changing:
+            return Take(add_file(self.folder, word, name, content, sound), word)
+
+    def take_in(self, path: Path, word: str) -> str:
+        """Make a file from elsewhere a take, and return the ticket that undoes it."""
+        with self._changing:
+            return self.trash.note_move(Take(path, word), move_take(self.folder, path, word, path.name))
+
     def move(self, id: str, word: str) -> tuple[Take, str]:
-        """The take as it now is, and what `restore` needs."""
+        """The take as it now is, and the ticket that undoes the move."""
         with self._changing:
             moved = take = self._whole_file(id)
             if word_key(word) != word_key(take.word):
                 moved = Take(move_take(self.folder, take.path, word, self._own_name(take)), word)
                 self._after_leaving(take)
-            return moved, self._note_origin(self._new_bin(), take, moved.path)
+            return moved, self.trash.note_move(take, moved.path)
 
     def delete(self, id: str) -> str:
-        """Put a take in the trash, and return what `restore` needs."""
+        """Put a take in the trash, and return the ticket that undoes it."""
         with self._changing:
-            take, bin = self._whole_file(id), self._new_bin()
-            (place := bin / to_system(take.word) / self._own_name(take)).parent.mkdir()
-            ticket = self._note_origin(bin, take, place)
-            take.path.rename(place)
+            take = self._whole_file(id)
+            ticket = self.trash.put(take, self._own_name(take))
             self._after_leaving(take)
             return ticket
 
     def restore(self, ticket: str) -> Take:
-        """Undo a deletion or a move. If a newer take has the old name, this one gets a number."""
         with self._changing:
-            if not ticket.isalnum() or not (note := self.own / "trash" / ticket / _ORIGIN).exists():
-                raise Gone("That can no longer be undone.")
-            word, *paths = json.loads(note.read_bytes())
-            origin, place = (self.folder / path for path in paths)
-            if not place.exists():
-                raise Gone("That take is no longer there.")
-            take = Take(place if place == origin else put_back(self.folder, place, origin), word)
-            note.unlink()
-            remove_if_empty(self.own if place.is_relative_to(self.own) else self.folder, place.parent)
-            remove_if_empty(self.own, note.parent)
-            return take
-
-    def _note_origin(self, bin: Path, take: Take, place: Path) -> str:
-        paths = (os.fspath(path.relative_to(self.folder)) for path in (take.path, place))
-        replace_file(bin / _ORIGIN, json.dumps([take.word, *paths]).encode())
-        return bin.name
+            return self.trash.undo(ticket)
 
     def _whole_file(self, id: str) -> Take:
         if (take := self.find(id)).span:
@@ -162,10 +158,6 @@ class Workspace:
         # The word stays listed, in its place, when its last take goes.
         if take.word not in (NOISE, OTHER, *self._typed()):
             self._store_typed([*self._typed(), *(each.word for each in self._seen.values())])
-
-    def _new_bin(self) -> Path:
-        (bin := self.own / "trash" / secrets.token_hex(8)).mkdir(parents=True)
-        return bin
 
     def _typed(self) -> list[str]:
         try:

@@ -55,8 +55,8 @@ def _accepted(found: Survey) -> list[Take]:
     if skipped := [from_system(str(path)) for path in found.skipped if path.suffix != ".earmark"]:
         _log.warning("Skipped, as they are not takes of a word: %s.", some_of(skipped, _MOST_NAMED))
     empty = [f"{path}: this word has no recordings. Add some, or remove it." for path in found.empty if found.takes]
-    if found.problems or empty:
-        raise EarmarkError("\n".join(found.problems + empty))
+    if obstacles := found.doubts + found.problems + empty:
+        raise EarmarkError("\n".join(obstacles))
     for line in found.warnings:
         _log.warning("%s", line)
     return found.takes

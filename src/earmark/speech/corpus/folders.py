@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from earmark.errors import EarmarkError
 from earmark.speech.corpus.labels import labels_beside, read_labelled
 from earmark.speech.corpus.listing import Listing
 from earmark.speech.corpus.takes import NOISE, OTHER, Take, word_key
@@ -19,11 +20,15 @@ _PARTS_OF_A_CORPUS |= {"audio", "clips", "corpus", "data", "dataset", "recording
 
 @dataclass
 class Survey:
-    """What a folder holds. `problems` stop training, and `warnings` do not."""
+    """What a folder holds. `problems` with some files stop training, and `warnings` do not.
+
+    With `doubts` about which folders are the words, none of the takes can be trusted.
+    """
 
     takes: list[Take] = field(default_factory=list)
     empty: list[Path] = field(default_factory=list)  # words' folders
     skipped: list[Path] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -34,15 +39,15 @@ def survey(folder: Path) -> Survey:
     by_word = {path: own.recordings for path, own in inner.items() if path.name.lower() not in (NOISE, OTHER)}
     labelled = {path: labels for path in top.recordings if (labels := labels_beside(path))}
     loose = [path for path in top.recordings if path not in labelled and not path.name.startswith("_")]
-    found = Survey([take for path, labels in labelled.items() for take in read_labelled(path, labels)])
+    found = _labelled(labelled)
     if any(by_word.values()):
         found.takes += _in_word_folders(by_word)
         found.empty = [path for path, recordings in by_word.items() if not recordings]
-        found.problems = _doubts_about(folder, {path: own for path, own in by_word.items() if own})
+        found.doubts = _doubts_about(folder, {path: own for path, own in by_word.items() if own})
         found.warnings = [f"{path}: is in no word's folder, so it is left out." for path in loose]
         found.warnings += _lone_word_warnings(found.takes)
     elif labelled:
-        found.problems = [f"{path}: has no labels, though the recordings beside it do." for path in loose]
+        found.problems += [f"{path}: has no labels, though the recordings beside it do." for path in loose]
     elif loose:
         found = _flat(folder, loose)
     else:
@@ -64,6 +69,16 @@ def is_flat(folder: Path) -> bool:
         and not any(Listing.under(path).recordings for path in top.folders if path.name.lower() not in (NOISE, OTHER))
         and not any(map(labels_beside, top.recordings))
     )
+
+
+def _labelled(labels_of: dict[Path, Path]) -> Survey:
+    found = Survey()
+    for recording, labels in labels_of.items():
+        try:
+            found.takes += read_labelled(recording, labels)
+        except EarmarkError as error:
+            found.problems.append(str(error))
+    return found
 
 
 def _in_word_folders(by_word: dict[Path, list[Path]]) -> list[Take]:

@@ -2,11 +2,13 @@
 
 import itertools
 import re
+import shutil
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from earmark.audio.files import has_audio_suffix
 from earmark.audio.sound import Sound
 from earmark.audio.wav import as_wav
 from earmark.errors import EarmarkError
@@ -36,21 +38,34 @@ def checked_name(name: str) -> str:
 
 def add_take(corpus: Path, word: str, speaker: str, sound: Sound) -> Path:
     """Write WORD/SPEAKER_N.wav, with the first N that is free."""
-    with _free_place(corpus, word, f"{to_system(checked_name(speaker))}_1.wav") as (path, draft):
-        write_through(draft, as_wav(sound))
+    return _write(corpus, word, f"{checked_name(speaker)}_1.wav", as_wav(sound))
+
+
+def add_file(corpus: Path, word: str, name: str, content: bytes, sound: Sound) -> Path:
+    """Write a file as it is, under as much of its `name` as every system can store. `sound` is what it holds."""
+    if not has_audio_suffix(name):
+        name, content = f"{name}.wav", as_wav(sound)
+    stem, _, suffix = _FORBIDDEN.sub("_", re.split(r"[/\\]", name)[-1]).rpartition(".")
+    short = stem.lstrip(". ").encode()[:_LONGEST_NAME].decode(errors="ignore")
+    return _write(corpus, word, f"{short or 'take'}.{suffix}", content)
+
+
+def _write(corpus: Path, word: str, name: str, content: bytes) -> Path:
+    with _free_place(corpus, word, to_system(name)) as (path, draft):
+        write_through(draft, content)
         return draft.replace(path)
 
 
 def move_take(corpus: Path, source: Path, word: str, name: str) -> Path:
     """Make a file a take of `word`. It keeps its `name` unless that is taken."""
     with _free_place(corpus, word, name) as (path, _):
-        return source.replace(path)
+        return Path(shutil.move(source, path))
 
 
 def put_back(corpus: Path, source: Path, origin: Path) -> Path:
     """Return a file to where it was in the corpus or, if that name is taken, beside it."""
     with _free_path(corpus, origin) as (path, _):
-        return source.replace(path)
+        return Path(shutil.move(source, path))
 
 
 @contextmanager
@@ -94,8 +109,13 @@ def _place(corpus: Path, word: str, name: str) -> Path:
         if "_" in word:
             raise EarmarkError(f"{corpus}: its files are named WORD_anything, so a word cannot hold a _.")
         return corpus / f"{to_system(checked_name(word))}_{name}"
-    same = (own for own in Listing.of(corpus).folders if word_key(from_system(own.name)) == word_key(from_system(word)))
-    return (next(same, None) or corpus / to_system(checked_name(word))) / name
+    return (next(iter(folders_of(corpus, word)), None) or corpus / to_system(checked_name(word))) / name
+
+
+def folders_of(corpus: Path, word: str) -> list[Path]:
+    """Those that are named after a word, in any case and spacing."""
+    key = word_key(from_system(word))
+    return [folder for folder in Listing.of(corpus).folders if word_key(from_system(folder.name)) == key]
 
 
 def _claim(draft: Path) -> bool:

@@ -28,6 +28,10 @@ class Event:
     strength: float
     kind: Kind = "word"
 
+    def shifted(self, seconds: float) -> "Event":
+        """As it would be in a stream that started that much earlier."""
+        return replace(self, start=round(self.start + seconds, 3), end=round(self.end + seconds, 3))
+
 
 class WakeGate:
     """After each waking, it lets through one command that starts within `wait` seconds."""

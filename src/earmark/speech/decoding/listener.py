@@ -57,6 +57,11 @@ class Listener:
         """Of all that has been pushed."""
         return self._blocks.seconds
 
+    @property
+    def settled(self) -> float:
+        """The seconds before which no event is still to come."""
+        return self._seconds_at(self._spotter.undecided_from(self._state))
+
     def push(self, samples: ArrayLike) -> list[Event]:
         """`samples` is (frames,) or (frames, channels), as floats or as integers that use their type's range."""
         if self._is_finished:
@@ -89,7 +94,7 @@ class Listener:
         if not self._gate:
             return heard
         admitted = [own for event in heard for own in self._gate.admit(event)]
-        return [*admitted, *self._gate.reach(self._seconds_at(self._spotter.undecided_from(self._state)))]
+        return [*admitted, *self._gate.reach(self.settled)]
 
     def _judge(self, candidate: Candidate) -> bool:
         """Every word must be speech, and pass the detector."""

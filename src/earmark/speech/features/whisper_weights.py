@@ -1,15 +1,18 @@
 """Finding and reading Whisper's weights."""
 
 import hashlib
+import io
 import os
 import re
 import threading
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from earmark.errors import EarmarkError
+from earmark.progress import Progress, quietly
 from earmark.speech.features.mel import BANDS
 from earmark.speech.features.transformer import Transformer
 
@@ -22,6 +25,7 @@ _REVISIONS = {
 }
 _FILE, _PREFIX = "model.safetensors", "model.encoder."
 _EXTRA = "The pretrained recipe needs the 'pretrained' extra (pip install huggingface_hub ml_dtypes safetensors)."
+_DOWNLOADING = "Downloading Whisper"
 _loading = threading.Lock()
 
 
@@ -30,22 +34,23 @@ def is_hub_name(source: str) -> bool:
     return bool(re.fullmatch(r"openai/whisper-(tiny|base|small|medium|large|large-v2)(\.en)?", source))
 
 
-def load_whisper(source: str) -> tuple[Transformer, bytes]:
-    """The encoder in a folder or on the hub, and a digest of its weights."""
+def load_whisper(source: str, progress: Progress = quietly) -> tuple[Transformer, bytes]:
+    """The encoder in a folder or on the hub, and a digest of its weights. `progress` counts downloaded megabytes."""
+    is_on_hub = is_hub_name(source) and not Path(source).is_dir()
     with _loading:
-        return _load(source)
+        path = _from_hub(source, progress) if is_on_hub else Path(source).expanduser() / _FILE
+        if not path.is_file():
+            raise EarmarkError(f"{source}: is neither a folder that holds {_FILE} nor a name such as {DEFAULT}.")
+        return _load(path)
 
 
 @lru_cache(maxsize=2)
-def _load(source: str) -> tuple[Transformer, bytes]:
+def _load(path: Path) -> tuple[Transformer, bytes]:
     try:
         import ml_dtypes  # noqa: F401 (it gives NumPy the bfloat16 type)
         from safetensors import SafetensorError, safe_open
     except ImportError:
         raise EarmarkError(_EXTRA) from None
-    path = _from_hub(source) if is_hub_name(source) and not Path(source).is_dir() else Path(source).expanduser() / _FILE
-    if not path.is_file():
-        raise EarmarkError(f"{source}: is neither a folder that holds {_FILE} nor a name such as {DEFAULT}.")
     try:
         with safe_open(path, "np") as file:  # type: ignore[no-untyped-call, unused-ignore]
             names = sorted(name for name in file.keys() if name.startswith(_PREFIX))  # noqa: SIM118 (not a dict)
@@ -62,7 +67,7 @@ def _load(source: str) -> tuple[Transformer, bytes]:
     return encoder, digest.digest()
 
 
-def _from_hub(name: str) -> Path:
+def _from_hub(name: str, progress: Progress) -> Path:
     try:
         import huggingface_hub as hub
     except ImportError:
@@ -76,10 +81,29 @@ def _from_hub(name: str) -> Path:
             f"{name}: is not here, and earmark downloads only {', '.join(_REVISIONS)}. Instead, {advice}"
         )
     try:
-        return Path(hub.hf_hub_download(name, _FILE, revision=revision))
+        progress(_DOWNLOADING, 0, 0)
+        bar = None if progress is quietly else _reporting_bar(progress)
+        return Path(hub.hf_hub_download(name, _FILE, revision=revision, tqdm_class=bar))
     except Exception as error:  # the client passes on whatever its HTTP library raises
         cause = f"is not here, and could not be downloaded ({type(error).__name__})"
         raise EarmarkError(f"{name}: {cause}. Go online once, or {advice}") from error
+
+
+def _reporting_bar(progress: Progress) -> Any:
+    """The hub's client may keep two bars, of bytes received and of bytes written. The furthest counts."""
+    from tqdm import tqdm
+
+    class Bar(tqdm):  # type: ignore[misc]
+        furthest = 0
+
+        def __init__(self, **options: Any) -> None:
+            super().__init__(**options, file=io.StringIO())
+
+        def display(self, *_: Any, **__: Any) -> None:
+            Bar.furthest = max(Bar.furthest, self.n)
+            progress(_DOWNLOADING, round(Bar.furthest / 1e6), round((self.total or 0) / 1e6))
+
+    return Bar
 
 
 def chosen_source(named: str | None, otherwise: str | None) -> str:

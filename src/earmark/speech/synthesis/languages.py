@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from earmark.errors import EarmarkError
-from earmark.speech.synthesis.espeak import installed_accents
+from earmark.speech.synthesis.espeak import Accent, installed_accents
 from earmark.text import some_of
 
 # "cmn" reads its own pinyin as English. English has many British accents, and most of its speakers have none of them.
@@ -43,6 +43,16 @@ _READERS = {
 _TONES = "Typed words work poorly in a language with tones: in Mandarin, about one in seven is taken for another."
 _VOWELS = "eSpeak NG often leaves out the vowels that this language does not write. `earmark say` plays what it said."
 _WEAKNESSES = dict.fromkeys(["cmn", "hak", "my", "shn", "th", "vi", "yue"], _TONES) | {"ar": _VOWELS, "he": _VOWELS}
+
+
+def common_languages() -> dict[str, str]:
+    """English names by code, with one entry for all of a language's accents."""
+    by_code = defaultdict[str, list[Accent]](list)
+    for accent in installed_accents():
+        by_code[min((code for code in accent.serves if accent.code.startswith(code)), key=len)].append(accent)
+    names = {code: own[0].name.partition(" (")[0] if own[1:] else own[0].name for code, own in by_code.items()}
+    names.pop("cmn", None)  # which browsers and people call zh
+    return names | {"zh": "Chinese (Mandarin)", "yue": "Chinese (Cantonese)"}
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ from earmark.speech.training.typed import synthetic_takes, typed_statistics
 
 
 def added(vocabulary: Vocabulary, recipe: Recipe, takes: Sequence[Take]) -> Vocabulary:
-    """With more takes, which are all of one word."""
+    """With more takes, which are all of one word, or of the room's noise."""
     (model, recipe), before = _learner(vocabulary, recipe), vocabulary.trained_on
     if not takes:
         raise EarmarkError("There is no take to add.")
@@ -54,6 +54,18 @@ def typed(vocabulary: Vocabulary, recipe: Recipe, phrases: Phrases, progress: Pr
 
     learned = dict(zip(words, tracked_map(learn, words, "Synthesising", progress), strict=True))
     return _with_words(vocabulary, model, learned, takes=0, seconds=0)
+
+
+def without_impostors(vocabulary: Vocabulary, recipe: Recipe) -> Vocabulary:
+    """As if it had never heard any other sound."""
+    model, _ = _learner(vocabulary, recipe)
+    words = [replace(word, impostors=0 * word.impostors) for word in model.words]
+    return Vocabulary(vocabulary.words, replace(model, words=words), vocabulary.detector, vocabulary.trained_on)
+
+
+def can_learn(vocabulary: Vocabulary) -> bool:
+    """Whether takes can be added to it."""
+    return isinstance(vocabulary.acoustic, Prototypes)
 
 
 def _learner(vocabulary: Vocabulary, recipe: Recipe) -> tuple[Prototypes, StandardRecipe]:
@@ -88,8 +100,7 @@ def _with_words(
 
 def removed(vocabulary: Vocabulary, word: str) -> Vocabulary:
     gone, before = vocabulary.number_of(word), vocabulary.trained_on
-    if not (kept := [number for number in range(len(vocabulary.words)) if number != gone]):
-        raise EarmarkError(f"'{word}' is the model's only word, and a model needs one.")
+    kept = [number for number in range(len(vocabulary.words)) if number != gone]
     counts = [before.takes[number] for number in kept]
     seconds = round(before.seconds * sum(counts) / max(sum(before.takes), 1), 1)  # each word's own are not kept
     words = tuple(vocabulary.words[number] for number in kept)

@@ -9,6 +9,7 @@ import numpy as np
 from earmark.audio.faults import faults_of
 from earmark.audio.sound import RATE, Sound
 from earmark.audio.spectrum import FRAME_SECONDS, Bank
+from earmark.audio.utterances import split_at_pauses
 from earmark.errors import EarmarkError
 from earmark.progress import Progress
 from earmark.speech.corpus import NOISE, OTHER, Corpus, Take, read_corpus
@@ -20,6 +21,7 @@ from earmark.speech.training.training_set import Example, TrainingSet
 from earmark.speech.training.transcripts import cut_into_words
 
 _log = logging.getLogger("earmark")
+_PAUSE, _SEVERAL = 0.35, 3  # seconds between the utterances of a long take, and how many are too many
 _UNUSABLE = "is silent or too long. Record it again."
 
 
@@ -34,20 +36,16 @@ def read_training_set(
 
     widened = [_with_context(take, context) for take in listed]
 
-    def analyse(number: int, sound: Sound) -> Example | Sound | None:
+    def analyse(number: int, sound: Sound) -> Example | Sound | str:
         take = listed[number]
-        return sound if take.word in (NOISE, OTHER) else _example(take, widened[number], sound, bank, highest_rate)
+        return sound if take.word in (NOISE, OTHER) else example_of(take, widened[number], sound, bank, highest_rate)
 
     examples, sounds = [], {NOISE: dict[Take, Sound](), OTHER: dict[Take, Sound]()}
     for take, outcome in zip(listed, map_takes(analyse, widened, "Reading", progress), strict=True):
         if isinstance(outcome, Sound):
             sounds[take.word][take] = outcome
-        elif outcome is None:
-            _log.warning("%s: is silent, so it is left out.", take)
-        elif len(outcome.clip.powers[outcome.clip.spoken]) * FRAME_SECONDS > LONGEST_WORD:
-            _log.warning(
-                "%s: holds over %d seconds of speech, too much for one word, so it is left out.", take, LONGEST_WORD
-            )
+        elif isinstance(outcome, str):
+            _log.warning("%s: %s, so it is left out.", take, outcome)
         else:
             examples.append(outcome)
     words = {example.take.word for example in examples}
@@ -63,9 +61,14 @@ def _with_context(take: Take, context: float) -> Take:
     return replace(take, span=(max(take.span[0] - context, 0), take.span[1] + context))
 
 
-def _example(take: Take, widened: Take, sound: Sound, bank: Bank, highest_rate: float) -> Example | None:
+def example_of(take: Take, widened: Take, sound: Sound, bank: Bank, highest_rate: float = RATE) -> Example | str:
+    """Or else what makes the take unusable. `sound` is that of `widened`, which is the take with its context."""
     if not (clip := Clip.of(sound, bank, highest_rate)):
-        return None
+        return "is silent"
+    if len(clip.powers[clip.spoken]) * FRAME_SECONDS > LONGEST_WORD:
+        return f"holds over {LONGEST_WORD} seconds of speech, too much for one word"
+    if sound.seconds > LONGEST_WORD and (count := len(split_at_pauses(sound, _PAUSE))) >= _SEVERAL:
+        return f"holds {count} utterances (`earmark split` cuts them into takes)"
     if take.place is None or take.span is None or widened.span is None:
         return Example(take, clip, sound.seconds, faults_of(sound), fingerprint(sound))
     (start, end), first = take.span, widened.span[0]

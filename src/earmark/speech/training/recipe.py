@@ -26,7 +26,7 @@ class Recipe(ABC):
     context: ClassVar[float] = 0  # seconds on each side of a word in a transcript that its features depend on
     seed: int = 0
 
-    def for_training(self) -> Self:
+    def for_training(self, progress: Progress) -> Self:
         """Check, before any long work, that training can go ahead, and settle what the options leave open."""
         return self
 

@@ -12,11 +12,13 @@ export async function causeOfFailure(otherwise = "The connection to the studio b
   return new Error(response.ok ? otherwise : (await response.json()).error);
 }
 
-export async function call(method, path, query, body) {
+/** The response, if it is a success. */
+export async function request(method, path, query, body) {
   const response = await fetch(address(path, query), { method, body }).catch(async () => {
     throw await causeOfFailure(body && `${body.name}: cannot be read.`);
   });
-  const reply = await response.json().catch(() => ({ error: `The studio failed (${response.status}).` }));
-  if (reply.error && !response.ok) throw new Error(reply.error);
-  return reply;
+  if (response.ok) return response;
+  throw new Error((await response.json().catch(() => ({}))).error ?? `The studio failed (${response.status}).`);
 }
+
+export const call = async (...details) => (await request(...details)).json();

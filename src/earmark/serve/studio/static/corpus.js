@@ -8,18 +8,29 @@ export const OTHER = "_other_";
 const NAMES = new Map([[NOISE, "Room noise"], [OTHER, "Not commands"]]);
 const watchers = [];
 let requests = 0;
+let applied = 0;
 
 export const corpus = {};
 export const nameOf = (word) => NAMES.get(word) ?? word;
 export const speaker = () => byId("speaker").value.trim() || "me";
-export const onChange = (watcher) => watchers.push(watcher);
+export const onChange = (watcher, { isFirst } = {}) => watchers[isFirst ? "unshift" : "push"](watcher);
 
 export async function refresh() {
   const number = ++requests;
   const latest = await call("GET", "corpus");
-  if (number < requests) return;
+  if (number < applied) return;
+  applied = number;
   Object.assign(corpus, latest);
   await Promise.all(watchers.map((watcher) => watcher()));
+}
+
+/** Ask the server for a change, and show the outcome. */
+export async function change(...request) {
+  try {
+    return await call(...request);
+  } finally {
+    await refresh();
+  }
 }
 
 /** For a <select> of everything that a take can be. */

@@ -22,6 +22,20 @@ export function fill(parent, ...children) {
   if (key) parent.querySelector(`[data-key="${CSS.escape(key)}"]`)?.focus();
 }
 
+const drawn = new WeakMap();
+
+/** `fill` with what `draw` gives, unless it is for the same `data` as last time. That would interrupt a click or an open list. */
+export function redraw(parent, data, draw) {
+  if (drawn.get(parent) === (data = JSON.stringify(data))) return;
+  drawn.set(parent, data);
+  fill(parent, draw());
+}
+
+/** Only a change of text is written, as a screen reader speaks every write. */
+export function write(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
 /** A user's word within a sentence, kept from reordering the text around it. */
 export const quoted = (word) => `“\u2068${word}\u2069”`;
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;

@@ -3,32 +3,37 @@
 import { corpus, onChange, refresh } from "./corpus.js";
 import { byId } from "./dom.js";
 import { stopMicrophone } from "./microphone.js";
+import { followNews } from "./model.js";
 import { complain } from "./notices.js";
+import { stopPlaying } from "./takes.js";
 import "./words.js";
-import "./train.js";
 import "./try.js";
+import "./review.js";
+import "./findings.js";
 import "./use.js";
 
-const STEPS = ["words", "train", "try", "use"];
+const STEPS = ["words", "try", "review", "use"];
 const currentStep = () => STEPS.find((step) => location.hash === `#${step}`) ?? STEPS[0];
+let isNew = true;
 
 function show() {
   const lacksModel = !corpus.model && ["try", "use"].includes(currentStep());
   for (const step of STEPS) {
-    const link = document.querySelector(`nav [href="#${step}"]`);
-    link.ariaCurrent = step === currentStep() ? "step" : null;
+    document.querySelector(`nav [href="#${step}"]`).ariaCurrent = step === currentStep() ? "step" : null;
     byId(`${step}-step`).hidden = step !== currentStep() || lacksModel;
   }
   byId("no-model").hidden = !lacksModel;
-  byId("folder").textContent = corpus.folder.split(/[\\/]/).at(-1);
-  byId("folder").title = corpus.folder;
+  document.title = `${corpus.folder.split(/[\\/]/).at(-1)} · earmark studio`;
+  if (isNew && !corpus.words.length) byId("new-word").focus();
+  isNew = false;
 }
 
-onChange(show);
+onChange(show, { isFirst: true });
 addEventListener("hashchange", () => {
   stopMicrophone();
-  show();
-  document.querySelector("nav [aria-current]").focus();
+  stopPlaying();
+  if (corpus.folder) show();
+  document.querySelector("nav [aria-current]")?.focus();
   refresh().catch(complain);
 });
 // The second click of a double click would act again, or on whatever has moved under the pointer.
@@ -37,6 +42,4 @@ addEventListener("click", (event) => {
   event.preventDefault();
   event.stopPropagation();
 }, { capture: true });
-// Another tab, or a command, may have changed the folder.
-addEventListener("focus", () => refresh().catch(complain));
-refresh().then(() => corpus.words?.length === 0 && byId("new-word").focus(), complain);
+followNews();

@@ -11,6 +11,7 @@ const ADVICE = {
   NotReadableError: "The microphone cannot be opened. Another program may be using it.",
 };
 const KEY_CLICK_SECONDS = 0.12;
+const WAKING_MS = 3000; // a headset gives only zeros for up to this long, and a noise gate for longer
 const LINGER_MS = 20_000; // stays open between takes, as opening it can swallow the start of a word
 const METER_DB = 60;
 
@@ -26,7 +27,11 @@ async function open() {
   const node = new AudioWorkletNode(context, "capture", { numberOfOutputs: 0, channelCount: 1, channelCountMode: "explicit" });
   const source = context.createMediaStreamSource(stream);
   source.connect(node);
-  return { track: stream.getAudioTracks()[0], context, node, source };
+  const isAwake = new Promise((resolve) => {
+    node.port.addEventListener("message", ({ data }) => data.some(Boolean) && resolve());
+    setTimeout(resolve, WAKING_MS);
+  });
+  return { track: stream.getAudioTracks()[0], context, node, source, isAwake };
 }
 
 function close() {
@@ -41,11 +46,11 @@ function showLevel(meter, block) {
   meter.classList.toggle("clipped", peak > 0.98);
 }
 
-/** Resolves once sound flows, to `stop` and to `ended`: a promise that fails with the server's reason, if it gives one. */
+/** Gives `stop`, and two promises: `isAwake`, for when sound flows, and `ended`, which fails with the server's reason. */
 async function stream(path, query, meter, onMessage) {
   clearTimeout(closing);
   if (opened?.track.readyState === "ended") close();
-  const { track, context, node } = (opened ??= await open());
+  const { track, context, node, isAwake } = (opened ??= await open());
   const socket = new WebSocket(`ws://${location.host}${address(path, { ...query, rate: context.sampleRate })}`);
   const from = context.currentTime + KEY_CLICK_SECONDS;
   const waiting = [];
@@ -83,28 +88,32 @@ async function stream(path, query, meter, onMessage) {
       else resolve();
     };
   });
-  return { stop, ended };
+  return { stop, isAwake, ended };
 }
 
 let current = null;
 
-/** Run `work(begin)` unless the microphone is in use, in which case stop that use. `begin` is `stream`, awaited to its end. */
-export async function toggle(button, work) {
+/**
+ * Stream to `path` until that ends, or stop the stream that is running.
+ * `hint` shows `prompt` only once the microphone hears, so that nobody speaks too early.
+ */
+export async function toggle({ button, meter, hint, prompt, path, query, onMessage }) {
   if (current) return stopMicrophone();
-  const label = button.textContent;
+  const [label, usualHint] = [button.textContent, hint.textContent];
   const use = (current = { stop: () => (use.isStopped = true) });
   try {
-    await work(async (...details) => {
-      const flowing = await stream(...details);
-      if (use.isStopped) flowing.stop();
-      use.stop = flowing.stop;
-      button.textContent = "Stop";
-      button.classList.add("live");
-      await flowing.ended;
-    });
+    hint.textContent = "Waiting for the microphone…";
+    const { stop, isAwake, ended } = await stream(path, query, meter, onMessage);
+    if (use.isStopped) stop();
+    use.stop = stop;
+    await Promise.race([isAwake, ended]);
+    hint.textContent = prompt;
+    button.textContent = "Stop";
+    button.classList.add("live");
+    await ended;
   } finally {
     current = null;
-    button.textContent = label;
+    [button.textContent, hint.textContent] = [label, usualHint];
     button.classList.remove("live");
   }
 }

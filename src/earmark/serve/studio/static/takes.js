@@ -1,23 +1,25 @@
 // A take's card: its waveform, and playing, moving and deleting it.
 
 import { address, call } from "./api.js";
-import { nameOf, refresh, wordOptions } from "./corpus.js";
+import { change, nameOf, refresh, wordOptions } from "./corpus.js";
 import { byId, make, quoted } from "./dom.js";
 import { attempting, toast } from "./notices.js";
 
 const player = new Audio();
 
-export function play(path, button) {
+export const stopPlaying = () => document.querySelector(".playing") && play("", document.querySelector(".playing"));
+
+export function play(path, button, query) {
   const wasPlaying = button.classList.contains("playing");
   document.querySelector(".playing")?.classList.remove("playing");
   player.pause();
   if (wasPlaying) return;
   button.classList.add("playing");
   player.onended = () => button.classList.remove("playing");
-  player.src = address(path);
+  player.src = address(path, query);
   return player.play().catch((error) => {
     button.classList.remove("playing");
-    if (error.name !== "AbortError") throw new Error("That recording cannot be played. It may have been moved.");
+    if (!["AbortError", "NotAllowedError"].includes(error.name)) throw new Error("That recording cannot be played. It may have been moved.");
   });
 }
 
@@ -27,20 +29,28 @@ function waveform(peaks) {
   return make("svg", view, make("path", { d: bars }));
 }
 
-function offerUndo(text, ticket) {
-  toast(text, () => call("POST", `undo/${ticket}`).then(refresh));
+export function offerUndo(text, ticket) {
+  toast(text, () => change("POST", `undo/${ticket}`));
+  // The button that was pressed may be about to go, and the space bar must not press it again.
+  if (document.activeElement.closest(".take")) document.activeElement.blur();
   return refresh();
 }
 
-async function move(take) {
+/** Resolves to the word that the user chose, or to null. */
+export async function pickWord(title, except) {
   const dialog = byId("pick-word");
-  byId("pick-title").textContent = `Move ${quoted(take.file)} to`;
-  byId("pick-choice").replaceChildren(...wordOptions(take.word));
+  byId("pick-title").textContent = title;
+  byId("pick-choice").replaceChildren(...wordOptions(except));
   dialog.returnValue = "";
   dialog.showModal();
   await new Promise((resolve) => (dialog.onclose = resolve));
-  if (!dialog.returnValue) return;
-  const moved = await call("PATCH", `takes/${take.id}`, { word: byId("pick-choice").value });
+  return dialog.returnValue ? byId("pick-choice").value : null;
+}
+
+async function move(take) {
+  const word = await pickWord(`Move ${quoted(take.file)} to`, take.word);
+  if (word === null) return;
+  const moved = await call("PATCH", `takes/${take.id}`, { word });
   await offerUndo(`Moved to ${quoted(nameOf(moved.word))}.`, moved.undo);
 }
 
@@ -61,5 +71,6 @@ export function takeCard(take, name = take.file.replace(/\.wav$/i, "")) {
         make("bdi", {}, name), !isWholeFile && ` at ${take.start.toFixed(1)} s`),
       isWholeFile && control("Move", "plain", () => move(take), "Move"),
       isWholeFile && control("Delete", "plain", () => remove(take), "Delete")),
-    take.faults.map((fault) => make("p", { class: "small" }, `This take ${fault.replace(/\.$/, "")}.`)));
+    take.faults.map((fault) => make("p", { class: "small" }, `This take ${fault.replace(/\.$/, "")}.`)),
+    !take.is_usable && make("p", { class: "small" }, "It is left out."));
 }

@@ -1,34 +1,11 @@
-// Step 4: taking the model away.
+// Step 4: taking the model away, and choosing its recipe.
 
-import { address } from "./api.js";
-import { corpus, onChange } from "./corpus.js";
-import { byId, counted, fill, make } from "./dom.js";
+import { call, request } from "./api.js";
+import { change, corpus, onChange } from "./corpus.js";
+import { byId, counted, make, redraw, write } from "./dom.js";
 import { attempting, toast } from "./notices.js";
-import { sensitivity } from "./try.js";
 
-function snippets() {
-  const isUsual = sensitivity() === 0.5;
-  const option = isUsual ? "" : ` --sensitivity ${sensitivity()}`;
-  const python = [
-    "import earmark",
-    "import sounddevice",
-    "",
-    `model = earmark.load("words.earmark")${isUsual ? "" : `.with_sensitivity(${sensitivity()})`}`,
-    "listener = model.listener(48_000)",
-    "with sounddevice.InputStream(48_000, channels=1) as microphone:",
-    "    while True:",
-    "        for event in listener.push(microphone.read(2048)[0]):",
-    "            print(event.word)",
-  ];
-  return [
-    ["Listen, in a terminal (needs the “microphone” extra)", `earmark listen words.earmark${option}`],
-    ["Run a program for each word", `earmark listen words.earmark${option} --run "./act.sh {word}"`],
-    ["Recognise a recording", `earmark recognize words.earmark recording.wav${option}`],
-    ["Listen, in Python", python.join("\n")],
-  ];
-}
-
-function snippet([title, code]) {
+export function snippet({ title, code }) {
   const copy = attempting(() => navigator.clipboard.writeText(code).then(() => toast("Copied.")));
   return make("div", {},
     make("div", { class: "row spread tight" }, make("h3", {}, title),
@@ -36,15 +13,30 @@ function snippet([title, code]) {
     make("pre", {}, code));
 }
 
-function draw() {
-  if (!corpus.model) return;
-  const { words, recipe, bytes, is_current } = corpus.model;
-  const stale = is_current === false ? " It has not learned your latest changes." : "";
-  const size = Math.round(bytes / 1000).toLocaleString("en");
-  byId("model-summary").textContent = `${counted(words.length, "word")}, ${recipe} recipe, ${size} kB. It holds no recordings.${stale}`;
-  fill(byId("snippets"), snippets().map(snippet));
+async function download() {
+  const file = await (await request("GET", "model")).blob().catch(() => {
+    throw new Error("The download broke off. Try again.");
+  });
+  const href = URL.createObjectURL(file);
+  make("a", { href, download: "words.earmark" }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-byId("download").href = address("model");
-byId("sensitivity").addEventListener("change", draw);
+async function draw() {
+  byId("recipes").querySelector(`[value="${corpus.recipe}"]`).checked = true;
+  byId("pretrained").disabled = !corpus.has_pretrained;
+  byId("needs-extra").hidden = corpus.has_pretrained;
+  if (!corpus.model || byId("use-step").hidden) return;
+  const { words, recipe, bytes, is_current, set_aside } = corpus.model;
+  write(byId("model-summary"), [
+    `It has ${counted(words.length, "word")} and the ${recipe} recipe, takes ${Math.round(bytes / 1000).toLocaleString("en")} kB, and holds no recordings.`,
+    !is_current && "It has not learned your latest changes yet.",
+    set_aside && `The model that was here before is now ${set_aside}.`,
+  ].filter(Boolean).join(" "));
+  const snippets = Object.values(await call("GET", "snippets"));
+  redraw(byId("snippets"), snippets, () => snippets.map(snippet));
+}
+
+byId("download").onclick = attempting(download);
+byId("recipes").onchange = attempting(({ target }) => change("PATCH", "settings", { recipe: target.value }));
 onChange(draw);

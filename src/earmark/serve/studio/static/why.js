@@ -44,11 +44,13 @@ export function scoreBars({ scores, aligned }, onChoose) {
       make("span", {}, score.toFixed(1))))));
 }
 
-export function verdict(fired, { best, word, strength, threshold, confidence }) {
+export function verdict({ word: fired, isKept }, { best, word, strength, threshold, confidence }, wake) {
   if (!best) return "It sounds like silence, or steady noise.";
   const match = `${percent(Math.min(strength, 0.99))} likely to be that word and no other sound, where ${percent(threshold)} is needed`;
+  if (isKept) return word ? `Now it is taken for ${quoted(word)}.` : "Now it is ignored.";
   if (fired === best && !word) return `It passed in the stream. As a clip on its own, it is ${match}.`;
   if (fired === best) return `It is ${match}. Among your words, it is this one with ${percent(Math.min(confidence, 0.99))} confidence.`;
-  const alone = word && !fired ? " That would pass alone, but not with the sound around it or at the sensitivity then." : "";
+  const reason = wake && word !== wake ? `a command counts only after ${quoted(wake)}` : "it did not in the stream, or with the model as it was then";
+  const alone = word && !fired ? ` That passes alone, but ${reason}.` : "";
   return `The nearest word is ${quoted(best)}. It is ${match}.${alone}`;
 }

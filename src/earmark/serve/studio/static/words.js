@@ -2,11 +2,13 @@
 
 import { call } from "./api.js";
 import { NOISE, OTHER, corpus, nameOf, onChange, refresh, speaker } from "./corpus.js";
-import { byId, counted, fill, make, quoted } from "./dom.js";
+import { byId, counted, make, quoted, redraw, write } from "./dom.js";
 import { droppedFiles } from "./dropped.js";
+import { chosenLanguage } from "./languages.js";
 import { toggle } from "./microphone.js";
 import { announce, attempting, toast } from "./notices.js";
 import { takeCard } from "./takes.js";
+import { drawSettings } from "./word-settings.js";
 
 const PAGE = 24;
 const HINT = "Press the space bar and speak; it stops when you do. Or drop audio files here.";
@@ -17,8 +19,8 @@ const PURPOSES = new Map([
 
 let selected = sessionStorage.getItem("word");
 let shown = PAGE;
+let requests = 0;
 
-export const missing = ({ needs, takes }) => `${["one", "two", "three"][needs - 1]}${takes ? " more" : ""} take${needs > 1 ? "s" : ""}`;
 const isVisible = () => !byId("words-step").hidden;
 
 export function select(word) {
@@ -39,23 +41,28 @@ function entry(word, note, isShort) {
 }
 
 function drawLists() {
-  fill(byId("word-list"), corpus.words.map(({ word, takes, needs }) =>
+  redraw(byId("word-list"), [corpus.words, selected], () => corpus.words.map(({ word, takes, needs }) =>
     entry(word, needs ? `${needs} to record` : counted(takes, "take"), needs)));
-  fill(byId("extra-list"), [NOISE, OTHER].map((word) => entry(word, corpus.extras[word] ? counted(corpus.extras[word], "take") : "")));
+  redraw(byId("extra-list"), [corpus.extras, selected], () => [NOISE, OTHER].map((word) =>
+    entry(word, corpus.extras[word] ? counted(corpus.extras[word], "take") : "")));
   byId("problems").hidden = !corpus.problems.length;
-  fill(byId("problems"), corpus.problems.slice(0, 20).map((line) => make("p", {}, line)));
+  redraw(byId("problems"), corpus.problems, () => corpus.problems.slice(0, 20).map((line) => make("p", {}, line)));
+}
+
+function advice({ needs, takes, is_voiced }) {
+  if (!needs) return "It has enough takes. More, on other days, make it better.";
+  const more = `${["One", "Two", "Three"][needs - 1]}${takes && needs < 3 ? " more" : ""}${takes ? " good" : ""} take${needs > 1 ? "s" : ""}`;
+  return `${is_voiced && !takes ? "It works from synthetic voices. " : ""}${more} will teach it your voice.`;
 }
 
 function drawHeading(own) {
   const next = corpus.words.find(({ word, needs }) => needs && word !== selected);
-  const advice = own?.needs ? `Needs ${missing(own)}.` : "Enough to train. More takes, on other days, make it better.";
-  byId("word-title").textContent = nameOf(selected);
-  byId("word-advice").textContent = PURPOSES.get(selected) ?? advice;
-  byId("remove-word").hidden = own?.takes !== 0;
-  byId("to-train").hidden = !corpus.words.length || corpus.words.some(({ needs }) => needs);
+  write(byId("word-title"), nameOf(selected));
+  write(byId("word-advice"), PURPOSES.get(selected) ?? advice(own));
+  byId("to-try").hidden = !corpus.model?.words.includes(selected);
   byId("next-word").hidden = !next || own?.needs > 0;
   if (next) {
-    byId("next-word").textContent = `Next: ${quoted(next.word)}`;
+    write(byId("next-word"), `Next: ${quoted(next.word)}`);
     byId("next-word").onclick = attempting(() => selectToRecord(next.word));
   }
 }
@@ -65,30 +72,35 @@ async function draw() {
   const word = selected;
   const own = corpus.words.find((each) => each.word === word);
   drawLists();
+  drawSettings(own, select);
   byId("welcome").hidden = Boolean(word);
   byId("word-panel").hidden = !word;
-  if (!word) return;
+  if (!word || !isVisible()) return;
   drawHeading(own);
-  if (byId("takes").dataset.word !== word) byId("takes").replaceChildren();
+  if (byId("takes").dataset.word !== word) redraw(byId("takes"), null, () => []);
+  const number = ++requests;
   const pages = await Promise.all(Array.from({ length: shown / PAGE }, (_, page) =>
     call("GET", "takes", { word, offset: page * PAGE, limit: PAGE })));
-  if (word !== selected) return;
+  if (number < requests) return;
   const slots = Array.from({ length: own?.needs ?? 0 }, () => make("li", { class: "slot small", "aria-hidden": true }, "To record"));
   byId("takes").dataset.word = word;
-  fill(byId("takes"), pages.flatMap(({ takes }) => takes).map((take) => takeCard(take)), slots);
+  redraw(byId("takes"), [pages, slots.length], () => [...pages.flatMap(({ takes }) => takes).map((take) => takeCard(take)), ...slots]);
   byId("more-takes").hidden = pages[0].total <= shown;
-  byId("more-takes").textContent = `Show older takes (${(pages[0].total - shown).toLocaleString("en")} more)`;
+  write(byId("more-takes"), `Show older takes (${(pages[0].total - shown).toLocaleString("en")} more)`);
 }
 
 const record = attempting(async () => {
   if (!byId("speaker").reportValidity()) return;
   const word = selected;
-  const prompt = word === NOISE ? "Keep quiet for ten seconds." : word === OTHER ? "Talk, and then press Stop." : `Say ${quoted(word)}.`;
   let saved;
-  await toggle(byId("record"), async (begin) => {
-    byId("record-hint").textContent = prompt;
-    await begin("record", { word, speaker: speaker() }, byId("record-level"), (take) => (saved = take))
-      .finally(() => (byId("record-hint").textContent = HINT));
+  await toggle({
+    button: byId("record"),
+    meter: byId("record-level"),
+    hint: byId("record-hint"),
+    prompt: word === NOISE ? "Keep quiet for ten seconds." : word === OTHER ? "Talk, and then press Stop." : `Say ${quoted(word)}.`,
+    path: "record",
+    query: { word, speaker: speaker() },
+    onMessage: (take) => (saved = take),
   });
   if (!saved) return;
   await refresh();
@@ -100,10 +112,10 @@ async function upload(word, files) {
   for (const [number, file] of files.entries()) {
     toast(`Adding ${number + 1} of ${files.length}…`);
     if (file.size > corpus.most_upload_bytes) failures.push(`${file.name}: is larger than ${corpus.most_upload_bytes / 1e6} MB.`);
-    else await call("POST", "takes", { word, speaker: speaker(), name: file.name }, file).catch((error) => failures.push(error.message));
+    else await call("POST", "takes", { word, name: file.name }, file).catch((error) => failures.push(error.message));
   }
   await refresh();
-  toast(`Added ${counted(files.length - failures.length, "take")} to ${quoted(nameOf(word))}.`);
+  toast(`Added ${counted(files.length - failures.length, "file")} to ${quoted(nameOf(word))}.`);
   if (failures.length) throw new Error([...new Set(failures)].join("\n"));
 }
 
@@ -112,7 +124,6 @@ byId("record").onclick = record;
 byId("choose-files").onclick = () => byId("files").click();
 byId("files").onchange = attempting(({ target }) => upload(selected, [...target.files]).finally(() => (target.value = "")));
 byId("more-takes").onclick = attempting(() => ((shown += PAGE), draw()));
-byId("remove-word").onclick = attempting(() => call("DELETE", "words", { word: selected }).then(refresh).then(() => byId("new-word").focus()));
 byId("speaker").value = sessionStorage.getItem("speaker") ?? "me";
 byId("speaker").oninput = attempting(async () => {
   const name = speaker();
@@ -127,7 +138,8 @@ byId("add-word").onsubmit = attempting(async () => {
   const typed = byId("new-word").value.split(/[,，、،]/).filter((word) => word.trim());
   const added = [];
   try {
-    for (const word of typed) added.push((await call("POST", "words", { word })).word);
+    const language = await chosenLanguage();
+    for (const word of typed) added.push((await call("POST", "words", { word, language })).word);
     byId("new-word").value = "";
   } finally {
     await refresh();

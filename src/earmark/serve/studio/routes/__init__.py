@@ -1,0 +1,1 @@
+"""The HTTP and WebSocket routes. docs/studio.md describes them."""
