@@ -1,4 +1,4 @@
-"""How long the studio's page takes with 4,000 takes, idle and while training runs. Needs chromium on the PATH.
+"""How long the studio's page takes, on a small folder and on large ones. Needs chromium on the PATH.
 
 python benchmarks/studio_speed.py
 """
@@ -10,58 +10,85 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 
+import numpy as np
+import soundfile
 import synthetic
 from playwright.sync_api import sync_playwright
 from timing import machine
 
-
-def actions(page, number):
-    """Each ends when its result is on the page."""
-    yield "Load the page", lambda: (page.reload(), page.locator("#takes .take").first.wait_for())
-    yield (
-        "Open a word",
-        lambda: (page.click(f"[data-key=word{number}]"), page.wait_for_selector(f"[data-word=word{number}] li")),
-    )
-    yield (
-        "Delete a take",
-        lambda: (page.get_by_text("Delete", exact=True).first.click(), page.wait_for_selector("text=Undo")),
-    )
-    yield (
-        "Add a file",
-        lambda: (page.set_input_files("#files", "clip.wav"), page.wait_for_selector("text=Added 1 take")),
-    )
+SIZES = (20, 3), (300, 3), (20, 200)  # words, and takes of each
 
 
-def measure(page, numbers):
-    times = {}
-    for name, action in (pair for number in numbers for pair in actions(page, number)):
-        began = time.perf_counter()
-        action()
-        times.setdefault(name, []).append(1e3 * (time.perf_counter() - began))
+def until(holds):
+    while not holds():
+        time.sleep(0.01)
+
+
+def actions(page, ask, number):
+    """Each ends when its result is on the page, or in the model's file."""
+    word, model = f"word{number}", ask("news")["version"]
+
+    def load():
+        page.reload()
+        page.locator("#takes .take").first.wait_for()
+
+    def open_word():
+        page.click(f"[data-key={word}]")
+        page.wait_for_selector(f"#takes[data-word={word}] li")
+
+    def add():
+        page.set_input_files("#files", "new.wav")
+        until(lambda: ask("news")["version"] != model and ask("corpus")["model"]["is_current"])
+
+    def delete():
+        page.get_by_text("Delete", exact=True).first.click()
+        page.wait_for_selector("text=Undo")
+
+    soundfile.write("new.wav", synthetic.say(number, np.random.default_rng([1, number])), synthetic.RATE)
+    yield "Load the page", load
+    yield "Open a word", open_word
+    yield "Add a take, until the model has it", add
+    yield "Delete a take", delete
+
+
+def measure(page, address):
+    def ask(path):
+        return page.request.get(address.replace("/?", f"/api/{path}?")).json()
+
+    def is_settled():
+        return (corpus := ask("corpus"))["model"] and corpus["model"]["is_current"]
+
+    times = defaultdict(list)
+    page.goto(address)
+    for number in range(1, 8):
+        while not is_settled():
+            time.sleep(0.5)
+        for name, action in actions(page, ask, number):
+            began = time.perf_counter()
+            action()
+            times[name].append(1e3 * (time.perf_counter() - began))
     return {name: statistics.median(own) for name, own in times.items()}
 
 
-def main(address):
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.goto(address)
-        idle = measure(page, range(1, 8))
-        page.request.post(address.replace("/?", "/api/training?"))
-        while page.request.get(address.replace("/?", "/api/training?")).json()["stage"] != "Training":
-            time.sleep(0.5)
-        busy = measure(page, range(8, 15))
-    print(f"{machine()}. Median milliseconds.\n\n| Action | Idle | While training |\n|---|---|---|")
-    for name in idle:
-        print(f"| {name} | {idle[name]:.0f} | {busy[name]:.0f} |")
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
-        synthetic.main("words", 20, 200, 0)
+def on_a_folder(page, words, takes):
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch), contextlib.closing(page):
+        synthetic.main("words", words, takes, 0)
         command = [sys.executable, "-m", "earmark", "studio", "words", "--no-browser"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as studio:
             try:
-                main(studio.stdout.readline().split()[-1])
+                return measure(page, studio.stdout.readline().split()[-1])
             finally:
                 studio.terminate()
+
+
+if __name__ == "__main__":
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        columns = [on_a_folder(browser.new_page(), *size) for size in SIZES]
+    print(f"{machine()}. Median milliseconds.\n")
+    print("| Action |", " | ".join(f"{words} words, {words * takes:,} takes" for words, takes in SIZES), "|")
+    print("|---" * (1 + len(SIZES)) + "|")
+    for name in columns[0]:
+        print(f"| {name} |", " | ".join(f"{column[name]:.0f}" for column in columns), "|")

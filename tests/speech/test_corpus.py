@@ -11,8 +11,11 @@ from praatio import textgrid
 import earmark
 from earmark import EarmarkError, Take
 from earmark.audio import files
+from earmark.audio.sound import Sound
+from earmark.audio.wav import as_wav
 from earmark.cli.demo import CORPUS
 from earmark.speech.corpus import read_corpus
+from earmark.speech.corpus.writing import add_take
 
 
 def touch(folder, *names):
@@ -227,3 +230,22 @@ def test_a_word_that_is_said_twice_in_a_transcript_is_no_copy_of_itself(tmp_path
     first, second = (files.read(CORPUS / "train" / "stop" / f"m1_{n}.ogg").at_rate()[3000:-3000] for n in range(2))
     soundfile.write(tmp_path / "a.wav", np.concatenate([first, second]), 16_000)
     assert earmark.train([Take(tmp_path / "a.wav", "stop stop", is_transcript=True)]).trained_on.takes == [2]
+
+
+@pytest.mark.parametrize(
+    ("there", "added"),
+    [
+        (["stop_1.wav", "go_1.wav"], ["stop_2.wav", "stop_1.corrected.wav", "stop_2.corrected.wav"]),
+        (["stop/me_1.wav", "go/me_1.wav"], ["stop/me_2.wav", "stop/me_1.corrected.wav", "stop/me_2.corrected.wav"]),
+    ],
+)
+def test_a_new_take_is_named_so_that_the_corpus_reads_as_before(tmp_path, there, added):
+    sound = Sound(np.zeros(800, np.float32), 16_000)
+    for path in (tmp_path / name for name in there):
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(as_wav(sound))
+    before = {(take.word, take.speaker) for take in read_corpus(tmp_path)}
+    paths = [add_take(tmp_path, "stop", "me", sound, is_correction) for is_correction in (False, True, True)]
+    assert paths == [tmp_path / name for name in added]
+    assert {(take.word, take.speaker) for take in read_corpus(tmp_path)} == before
+    assert sum(take.is_correction for take in read_corpus(tmp_path)) == 2

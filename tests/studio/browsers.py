@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import time
+from pathlib import Path
 
 import numpy as np
 
@@ -15,7 +16,8 @@ class Room:
     """It is perfectly silent, like a microphone that has not woken up, unless something is played in it."""
 
     def __init__(self, environment):
-        self.environment = environment
+        self.environment, self.downloads = environment, Path(environment["HOME"], "downloads")
+        self.downloads.mkdir()
 
     def _playing(self, samples):
         options = "--raw", "--format=float32le", "--rate=16000", "--channels=1", "--device=room", "--latency-msec=100"
@@ -58,7 +60,7 @@ def room_in(folder):
 
 
 def launch(playwright, name, room, may_listen=True):
-    options = {"executable_path": PROGRAMS[name], "env": room.environment}
+    options = {"executable_path": PROGRAMS[name], "env": room.environment, "downloads_path": room.downloads}
     if name == "chromium":
         return playwright.chromium.launch(
             args=["--use-fake-ui-for-media-stream" + "=deny" * (not may_listen)], **options

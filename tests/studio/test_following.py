@@ -4,6 +4,7 @@ import math
 import shutil
 
 import pytest
+import soundfile
 
 import earmark
 from earmark.cli.demo import CORPUS
@@ -72,6 +73,14 @@ def test_a_corrected_attempt_is_right_the_next_time_and_after_training(studio):
     assert studio.hears(STOP) is None
     studio.trained()
     assert studio.hears(STOP) is None
+
+
+def test_a_correction_is_not_outvoted_by_the_other_takes(studio, standard, tmp_path):
+    soundfile.write(drawled := tmp_path / "drawled.wav", soundfile.read(MUSIC)[0], 9000)
+    assert standard.add("music", drawled).recognize(drawled).word is None
+    attempt = studio.call("POST", "attempts", drawled.read_bytes())
+    assert studio.call("POST", f"attempts/{attempt['id']}/take", word="music")["file"] == "me_1.corrected.wav"
+    assert studio.hears(drawled) == earmark.train(studio.folder).recognize(drawled).word == "music"
 
 
 def test_what_commands_do_to_the_folder_ends_in_the_model_that_train_gives(corpus):

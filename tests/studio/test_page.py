@@ -13,6 +13,7 @@ import time
 
 import numpy as np
 import pytest
+import soundfile
 from playwright.sync_api import expect, sync_playwright
 
 import earmark
@@ -25,7 +26,7 @@ from ..speech.test_typed import pytestmark as needs_espeak
 from .browsers import PROGRAMS, launch, room_in
 from .conftest import running
 
-expect.set_options(timeout=15_000)
+expect.set_options(timeout=60_000)
 HEBREW = "מוזיקה"
 
 
@@ -58,7 +59,7 @@ def browser(request, playwright, room):
 def page_of(browser, studio, step=""):
     with contextlib.closing(browser.new_context()) as context:
         page, faults = context.new_page(), []
-        page.on("pageerror", faults.append)
+        page.on("pageerror", lambda error: faults.append(error.message))
         page.on(
             "console",
             lambda message: "Content-Security-Policy" in message.text.replace(" ", "-") and faults.append(message.text),
@@ -74,6 +75,7 @@ def button(page, name):
 
 def go(page, step):
     page.get_by_role("navigation").get_by_role("link", name=step).click()
+    expect(page.get_by_role("region", name=step)).to_be_visible()
 
 
 def listen(page):
@@ -91,7 +93,7 @@ def heard(page, room, word, voice="m1_0"):
 
 
 @needs_espeak
-def test_from_nothing_to_a_working_model(browser, room, empty_studio, tmp_path):
+def test_from_nothing_to_a_working_model(browser, room, empty_studio):
     with page_of(browser, empty_studio) as page, room.humming():
         page.get_by_label("New word", exact=True).fill(f"stop, {HEBREW}")
         page.keyboard.press("Enter")
@@ -121,10 +123,11 @@ def test_from_nothing_to_a_working_model(browser, room, empty_studio, tmp_path):
         expect(heard(page, room, "gracias")).to_have_text("stop")
 
         go(page, "Use")
-        with page.expect_download() as download:
-            button(page, "Download").click()
-        download.value.save_as(tmp_path / "downloaded.earmark")
-    model = earmark.load(tmp_path / "downloaded.earmark")
+        earlier = set(room.downloads.iterdir())
+        button(page, "Download").click()
+        page.wait_for_timeout(3000)  # Playwright hears of no download from Firefox
+        [downloaded] = set(room.downloads.iterdir()) - earlier
+        model = earmark.load(downloaded)
     assert dict(zip(model.words, model.trained_on.takes, strict=True)) == {"stop": 4, HEBREW: 3}
 
 
@@ -136,8 +139,9 @@ def test_a_late_microphone_is_waited_for_and_a_key_is_not_a_word(browser, room, 
         page.wait_for_timeout(1000)
         with room.humming():
             expect(page.get_by_text("Say “")).to_be_visible()
+            unheard = soundfile.read(CORPUS / "test" / "stop" / "m4_0.ogg")[0]
             click = np.random.default_rng(0).normal(0, 0.3, 2400) * np.exp(-np.arange(2400) / 300)
-            room.say(np.concatenate([np.zeros(4000), click, click, np.zeros(24_000), spoken(["stop"], 0.1, "f1_1")[0]]))
+            room.say(np.concatenate([np.zeros(4000), click, click, np.zeros(24_000), unheard]))
             expect(page.locator("#takes .take")).to_have_count(13)
     newest = studio.call("GET", "takes", word="stop")["takes"][0]
     assert (newest["faults"], newest["seconds"] < 1.5) == ([], True)

@@ -42,7 +42,7 @@ class Listing:
     @staticmethod
     def of(folder: Path, typed: Sequence[str]) -> "Listing":
         """The `typed` words come first, with takes or without."""
-        found, spellings = survey(folder), dict[str, str]()
+        found, spellings = survey(folder, typed), dict[str, str]()
         named = [*(take.word for take in found.takes), *(from_system(path.name) for path in found.empty)]
         for word in map(tidied, dict.fromkeys([NOISE, OTHER, *typed, *named])):
             spellings.setdefault(word_key(word), word)
@@ -59,9 +59,8 @@ class Listing:
         unreadable = [
             f"{word!r} is not readable text, so it is left out." for word in spellings.values() - words.keys()
         ]
-        doubts = [] if set(map(word_key, named)) <= {NOISE, OTHER, *map(word_key, typed)} else found.doubts
         extras = {word: words.pop(word) for word in (NOISE, OTHER)}
-        return Listing(words, extras, doubts + found.problems + unreadable + found.warnings, bool(doubts))
+        return Listing(words, extras, found.doubts + found.problems + unreadable + found.warnings, bool(found.doubts))
 
     def spelling(self, word: str) -> str | None:
         """Whatever its case and spacing. None if it is not here."""

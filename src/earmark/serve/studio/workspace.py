@@ -16,7 +16,7 @@ from earmark.serve.studio.settings import Settings
 from earmark.serve.studio.trash import Gone, Trash
 from earmark.speech.corpus import NOISE, OTHER, Take, word_key
 from earmark.speech.corpus.listing import is_system_file
-from earmark.speech.corpus.takes import checked_word
+from earmark.speech.corpus.takes import CORRECTED, checked_word
 from earmark.speech.corpus.writing import (
     add_file,
     add_take,
@@ -109,18 +109,19 @@ class Workspace:
                 self.choose(lambda settings: settings.with_language(new, None))
             return new
 
-    def add(self, word: str, speaker: str, sound: Sound) -> Take:
+    def add(self, word: str, speaker: str, sound: Sound, is_correction: bool = False) -> Take:
         with self._changing:
-            return Take(add_take(self.folder, word, speaker, sound), word)
+            return Take(add_take(self.folder, word, speaker, sound, is_correction), word)
 
     def add_file(self, word: str, name: str, content: bytes, sound: Sound) -> Take:
         with self._changing:
             return Take(add_file(self.folder, word, name, content, sound), word)
 
-    def take_in(self, path: Path, word: str) -> str:
+    def take_in(self, path: Path, word: str, is_correction: bool) -> str:
         """Make a file from elsewhere a take, and return the ticket that undoes it."""
         with self._changing:
-            return self.trash.note_move(Take(path, word), move_take(self.folder, path, word, path.name))
+            name = path.stem + CORRECTED * is_correction + path.suffix
+            return self.trash.note_move(Take(path, word), move_take(self.folder, path, word, name))
 
     def move(self, id: str, word: str) -> tuple[Take, str]:
         """The take as it now is, and the ticket that undoes the move."""

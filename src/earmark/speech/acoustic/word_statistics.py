@@ -14,7 +14,7 @@ from earmark.speech.acoustic.vectors import prototypes_of
 from earmark.speech.stored import Stored
 
 MOST_STATES, MOST_VARIANTS = 100, 16
-_FEWEST_TAKES = 3  # in a variant, if there is more than one
+FEWEST_TAKES = 3  # in a variant, if there is more than one
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,11 +60,11 @@ _TOTALS = "log_frames", "similarity", "compared"
 
 
 def _clustered(points: Singles, counts: Singles) -> Ints:
-    if (count := min(int((2 * counts.sum() / _FEWEST_TAKES) ** 0.5), MOST_VARIANTS, len(points))) < 2:
+    if (count := min(int((2 * counts.sum() / FEWEST_TAKES) ** 0.5), MOST_VARIANTS, len(points))) < 2:
         return np.zeros(len(points), np.int64)
     centres = kmeans(points, count, np.random.default_rng(0))
     sizes = np.bincount(nearest(points, centres), counts, count)
-    return nearest(points, centres[sizes >= min(_FEWEST_TAKES, sizes.max())])
+    return nearest(points, centres[sizes >= min(FEWEST_TAKES, sizes.max())])
 
 
 def stored_words(words: Sequence[WordStatistics]) -> dict[str, Any]:

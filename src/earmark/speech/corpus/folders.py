@@ -9,7 +9,7 @@ from pathlib import Path
 from earmark.errors import EarmarkError
 from earmark.speech.corpus.labels import labels_beside, read_labelled
 from earmark.speech.corpus.listing import Listing
-from earmark.speech.corpus.takes import NOISE, OTHER, Take, word_key
+from earmark.speech.corpus.takes import CORRECTED, NOISE, OTHER, Take, word_key
 from earmark.text import from_system, some_of
 
 _SPEAKER_AND_TAKE = re.compile(r"(.+?)(?:_nohash)?_\d+")
@@ -33,7 +33,8 @@ class Survey:
     warnings: list[str] = field(default_factory=list)
 
 
-def survey(folder: Path) -> Survey:
+def survey(folder: Path, known_words: Iterable[str] = ()) -> Survey:
+    """Folders that are all among the `known_words` raise no doubt."""
     top = Listing.of(folder)
     inner = {path: Listing.under(path) for path in top.folders}
     by_word = {path: own.recordings for path, own in inner.items() if path.name.lower() not in (NOISE, OTHER)}
@@ -43,9 +44,10 @@ def survey(folder: Path) -> Survey:
     if any(by_word.values()):
         found.takes += _in_word_folders(by_word)
         found.empty = [path for path, recordings in by_word.items() if not recordings]
-        found.doubts = _doubts_about(folder, {path: own for path, own in by_word.items() if own})
         found.warnings = [f"{path}: is in no word's folder, so it is left out." for path in loose]
-        found.warnings += _lone_word_warnings(found.takes)
+        if not {word_key(take.word) for take in found.takes} <= set(map(word_key, known_words)):
+            found.doubts = _doubts_about(folder, {path: own for path, own in by_word.items() if own})
+            found.warnings += _lone_word_warnings(found.takes)
     elif labelled:
         found.problems += [f"{path}: has no labels, though the recordings beside it do." for path in loose]
     elif loose:
@@ -59,6 +61,12 @@ def survey(folder: Path) -> Survey:
     found.skipped = [path for path in (*top.recordings, *top.skipped) if path not in accounted]
     found.skipped += [path for own in inner.values() for path in own.skipped]
     return found
+
+
+def is_only_numbered(folder: Path) -> bool:
+    """Whether it is flat, and its names hold nothing between a word and a number."""
+    names = (_NUMBERED.fullmatch(from_system(path.stem)) for path in Listing.of(folder).recordings)
+    return is_flat(folder) and not any(name and name[2] for name in names)
 
 
 def is_flat(folder: Path) -> bool:
@@ -93,7 +101,7 @@ def _in_word_folders(by_word: dict[Path, list[Path]]) -> list[Take]:
 
 
 def _speaker(path: Path) -> str | None:
-    match = _SPEAKER_AND_TAKE.fullmatch(path.stem)
+    match = _SPEAKER_AND_TAKE.fullmatch(path.stem.removesuffix(CORRECTED))
     return match[1] if match else None
 
 

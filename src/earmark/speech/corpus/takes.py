@@ -13,6 +13,7 @@ from earmark.audio.sound import Sound
 from earmark.errors import EarmarkError
 
 NOISE, OTHER = "_background_noise_", "_other_"  # in place of a word: the room, and speech to be ignored
+CORRECTED = ".corrected"  # before the suffix of a take that a model once got wrong
 _WITHIN_WORDS, _SPOKEN = "'’-‐.·", "#*%&@/_"  # punctuation that may be inside a word, and that is one itself
 
 
@@ -32,6 +33,10 @@ class Take:
 
     def __str__(self) -> str:
         return f"{self.path} at {self.span[0]:.2f} s" if self.span else str(self.path)
+
+    @property
+    def is_correction(self) -> bool:
+        return self.path.stem.endswith(CORRECTED)
 
     def read(self) -> Sound:
         return next(files.read_spans(self.path, [self.span])) if self.span else files.read(self.path)

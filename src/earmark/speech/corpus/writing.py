@@ -13,9 +13,9 @@ from earmark.audio.sound import Sound
 from earmark.audio.wav import as_wav
 from earmark.errors import EarmarkError
 from earmark.saving import write_through
-from earmark.speech.corpus.folders import is_flat
+from earmark.speech.corpus.folders import is_flat, is_only_numbered
 from earmark.speech.corpus.listing import Listing, is_hidden
-from earmark.speech.corpus.takes import NOISE, OTHER, word_key
+from earmark.speech.corpus.takes import CORRECTED, NOISE, OTHER, word_key
 from earmark.text import from_system, to_system
 
 _FORBIDDEN = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f-\x9f\ud800-\udfff]|\.$|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)', re.I)
@@ -36,9 +36,12 @@ def checked_name(name: str) -> str:
     return tidy
 
 
-def add_take(corpus: Path, word: str, speaker: str, sound: Sound) -> Path:
+def add_take(corpus: Path, word: str, speaker: str, sound: Sound, is_correction: bool = False) -> Path:
     """Write WORD/SPEAKER_N.wav, with the first N that is free."""
-    return _write(corpus, word, f"{checked_name(speaker)}_1.wav", as_wav(sound))
+    # Beside `stop_1.wav`, `stop_ann_1.wav` could be another word.
+    is_bare = word not in (NOISE, OTHER) and corpus.is_dir() and is_only_numbered(corpus)
+    stem = "1" if is_bare else f"{checked_name(speaker)}_1"
+    return _write(corpus, word, f"{stem}{CORRECTED * is_correction}.wav", as_wav(sound))
 
 
 def add_file(corpus: Path, word: str, name: str, content: bytes, sound: Sound) -> Path:
@@ -83,8 +86,10 @@ def _free_place(corpus: Path, word: str, name: str) -> Iterator[tuple[Path, Path
 def _free_path(corpus: Path, wanted: Path) -> Iterator[tuple[Path, Path]]:
     """A path that nothing has, and a hidden draft beside it, which keeps other writers off that path."""
     wanted.parent.mkdir(parents=True, exist_ok=True)
-    unnumbered = re.sub(r"_\d+$", "", wanted.stem)
-    for path in itertools.chain([wanted], (wanted.with_stem(f"{unnumbered}_{n}") for n in itertools.count(1))):
+    stem, mark, rest = wanted.stem.partition(CORRECTED)
+    unnumbered = re.sub(r"_\d+$", "", stem)
+    numbered = (wanted.with_stem(f"{unnumbered}_{number}{mark}{rest}") for number in itertools.count(1))
+    for path in itertools.chain([wanted], numbered):
         if not path.exists() and _claim(draft := path.with_name(f".{path.name}.part")):
             try:
                 if not path.exists():  # another writer may have finished just before the claim

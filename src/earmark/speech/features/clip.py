@@ -23,13 +23,14 @@ class Clip:
     """`powers` is (frames, bands), and `spoken` the frames in which the level stands out.
 
     `rate` is the one at which it was recorded. A word that was cut from a transcript has the sound around it too, and
-    `context` counts those frames, before it and after it.
+    `context` counts those frames, before it and after it. `is_correction` is that of its take.
     """
 
     powers: Singles
     spoken: slice
     rate: float = RATE
     context: tuple[int, int] = (0, 0)
+    is_correction: bool = False
 
     @staticmethod
     def of(sound: Sound, bank: Bank, highest_rate: float = RATE) -> "Clip | None":

@@ -12,7 +12,7 @@ from earmark.audio.sound import Sound
 from earmark.parallel import ordered_map
 from earmark.speech.acoustic.frame_model import cosines, state_sums, word_span
 from earmark.speech.acoustic.vectors import MOVES, prototypes_of, speech_probability, vector_scores, vectors_of
-from earmark.speech.acoustic.word_statistics import MOST_STATES, WordStatistics
+from earmark.speech.acoustic.word_statistics import FEWEST_TAKES, MOST_STATES, WordStatistics
 from earmark.speech.alignment.lexicon import Lexicon, with_filler
 from earmark.speech.augment.distortion import Distorter
 from earmark.speech.features.clip import Clip, EncodedClip
@@ -27,10 +27,15 @@ _LOG_PACES = -0.3, 0.7  # of copies. People hurry more in use than when they rec
 
 
 class Contribution(NamedTuple):
-    """What one take adds. `residuals` has its frames' distances from their states, scaled to count as one take."""
+    """What one take adds. `residuals` has its frames' distances from their states, scaled to count as one take.
+
+    The statistics count `weight` times. A correction has enough to be a variant of its own, where another odd take
+    would be outvoted as a likely mistake.
+    """
 
     statistics: WordStatistics
     residuals: Singles
+    weight: int = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +71,8 @@ class Enrolment:
             copies = [
                 self._copy(encoded[take], word_span(paths[take]), rng) for _ in range(-(-self.copies // len(clips)))
             ]
-            return _contribution(vectors[take], paths[take], copies, others[take])
+            own = _contribution(vectors[take], paths[take], copies, others[take])
+            return own._replace(weight=FEWEST_TAKES) if clips[take].is_correction else own
 
         return list(ordered_map(contribution, range(len(clips))))
 
@@ -127,4 +133,5 @@ def _contribution(vectors: Singles, path: Ints, copies: Sequence[Singles], other
 def total(contributions: Sequence[Contribution], *known: WordStatistics) -> tuple[WordStatistics, Singles]:
     """The statistics of some takes of a word, merged with any that are `known`, and the scatter of those takes."""
     residuals = np.concatenate([each.residuals for each in contributions])
-    return WordStatistics.merged([*known, *(each.statistics for each in contributions)]), residuals.T @ residuals
+    parts = (each.statistics for each in contributions for _ in range(each.weight))
+    return WordStatistics.merged([*known, *parts]), residuals.T @ residuals

@@ -70,6 +70,7 @@ def example_of(take: Take, widened: Take, sound: Sound, bank: Bank, highest_rate
     if sound.seconds > LONGEST_WORD and (count := len(split_at_pauses(sound, _PAUSE))) >= _SEVERAL:
         return f"holds {count} utterances (`earmark split` cuts them into takes)"
     if take.place is None or take.span is None or widened.span is None:
+        clip = replace(clip, is_correction=take.is_correction)
         return Example(take, clip, sound.seconds, faults_of(sound), fingerprint(sound))
     (start, end), first = take.span, widened.span[0]
     around = round((start - first) / FRAME_SECONDS), max(round((first + sound.seconds - end) / FRAME_SECONDS), 0)

@@ -51,7 +51,8 @@ def attempt_audio(studio: Studio, id: str) -> Response:
 
 @router.post("/attempts/{id}/take")
 def keep_attempt(studio: Studio, id: str, word: str, speaker: str = "me") -> Reply:
-    return Reply(studio.changed(studio.workspace.add(word, speaker, studio.attempts[id].sound)))
+    attempt = studio.attempts[id]
+    return Reply(studio.changed(studio.workspace.add(word, speaker, attempt.sound, attempt.word != word)))
 
 
 Hearer = Callable[[Singles, bool], tuple[list[Json], bool]]  # a block and whether it is the last; replies and "done"

@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from earmark.audio import files
+from earmark.serve.home.keeper import label_of
 from earmark.serve.studio.descriptions import describe_takes
 from earmark.serve.studio.heard import describe_heard
 from earmark.serve.studio.routes.shared import Content, Reply, Studio, Upload, wav_reply
@@ -64,7 +65,8 @@ def heard_audio(studio: Studio, id: str) -> Response:
 
 @router.post("/heard/{id}/take")
 def keep_heard(studio: Studio, id: str, word: str) -> Reply:
-    ticket = studio.workspace.take_in(studio.heard.find(id).path, word)
+    kept = studio.heard.find(id)
+    ticket = studio.workspace.take_in(kept.path, word, is_correction=not (kept.is_hit and kept.label == label_of(word)))
     studio.follower.poke()
     return Reply({"undo": ticket})
 

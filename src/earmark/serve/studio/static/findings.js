@@ -14,6 +14,9 @@ function estimate({ held_out: held, is_trained }, isTraining) {
     const [low, high] = held.interval.map(percent);
     const source = held.unit === "speakers" ? "from speakers that it had not heard" : "that it had not heard";
     const caveat = held.unit === "speakers" ? "" : " New voices will do worse.";
+    if (corpus.words.filter(({ takes }) => takes).length < 2) {
+      return [make("h2", {}, `${held.accepted} of ${held.takes} accepted`), note(`That is on takes ${source}.${caveat}`)];
+    }
     return [
       make("h2", {}, `${held.right} of ${held.takes} right`),
       note(`That is on takes ${source}, and it was sure enough to accept ${held.accepted}. Its true rate is likely ${low} to ${high}.${caveat}`),

@@ -94,13 +94,15 @@ async function stream(path, query, meter, onMessage) {
 let current = null;
 
 /**
- * Stream to `path` until that ends, or stop the stream that is running.
+ * Stream to `path` until that ends, or stop the stream that `button` began.
  * `hint` shows `prompt` only once the microphone hears, so that nobody speaks too early.
  */
 export async function toggle({ button, meter, hint, prompt, path, query, onMessage }) {
-  if (current) return stopMicrophone();
+  if (current?.button === button) return stopMicrophone();
+  while (current) await (stopMicrophone(), current.isOver);
   const [label, usualHint] = [button.textContent, hint.textContent];
-  const use = (current = { stop: () => (use.isStopped = true) });
+  const use = (current = { button, stop: () => (use.isStopped = true) });
+  use.isOver = new Promise((resolve) => (use.finish = resolve));
   try {
     hint.textContent = "Waiting for the microphone…";
     const { stop, isAwake, ended } = await stream(path, query, meter, onMessage);
@@ -113,6 +115,7 @@ export async function toggle({ button, meter, hint, prompt, path, query, onMessa
     await ended;
   } finally {
     current = null;
+    use.finish();
     [button.textContent, hint.textContent] = [label, usualHint];
     button.classList.remove("live");
   }

@@ -51,7 +51,7 @@ byId("replace-model").onclick = attempting(() => change("POST", "training", { re
 onChange(() => {
   write(byId("model-state"), summary());
   byId("obstacle").hidden = !corpus.obstacle || corpus.problems.includes(corpus.obstacle);
-  write(byId("obstacle-text"), `${corpus.obstacle} So it does not follow the folder. If you replace it, a copy goes to the trash.`);
+  write(byId("obstacle-text"), `${corpus.obstacle} So the model does not follow the folder.`);
   if (corpus.failure && corpus.failure !== failure) complain(new Error(`Training failed, so the model stays as it was.\n${corpus.failure}`));
   failure = corpus.failure;
 });

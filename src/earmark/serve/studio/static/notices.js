@@ -2,8 +2,10 @@
 
 import { byId, fill, make } from "./dom.js";
 
-const undoable = [];
+const undoableByStep = {};
 let timer;
+
+const undoable = () => (undoableByStep[location.hash || "#words"] ??= []);
 
 /** An error stays until it is dismissed, or the next action begins. */
 export function complain(error) {
@@ -23,8 +25,8 @@ export const attempting = (action) => async (event) => {
 };
 
 function drawToast(text) {
-  const latest = undoable.at(-1);
-  const dismiss = () => (undoable.splice(0), drawToast());
+  const latest = undoable().at(-1);
+  const dismiss = () => (undoable().splice(0), drawToast());
   const buttons = latest
     ? [make("button", { onclick: undo, "aria-keyshortcuts": "Control+Z Meta+Z" }, "Undo"), make("button", { onclick: dismiss }, "OK")]
     : [];
@@ -33,22 +35,23 @@ function drawToast(text) {
 }
 
 const undo = attempting(async () => {
-  const latest = undoable.pop();
+  const latest = undoable().pop();
   drawToast();
   await latest?.reverse();
 });
 
-/** A passing message. One with a way to `reverse` it stays, and earlier ones wait behind it. None takes the keyboard. */
+/** A passing message. One with a way to `reverse` it stays on its step, and earlier ones wait behind it. None takes the keyboard. */
 export function toast(text, reverse) {
-  if (reverse) undoable.push({ text, reverse });
+  if (reverse) undoable().push({ text, reverse });
   drawToast(!reverse && text);
   clearTimeout(timer);
   if (!reverse) timer = setTimeout(drawToast, 4000);
 }
 
+addEventListener("hashchange", () => drawToast());
 document.addEventListener("keydown", (event) => {
   const isUndo = (event.ctrlKey || event.metaKey) && !event.shiftKey && event.key === "z";
-  if (isUndo && undoable.length && !event.target.closest("input")) undo();
+  if (isUndo && undoable().length && !event.target.closest("input")) undo();
 });
 
 /** For screen readers alone. */

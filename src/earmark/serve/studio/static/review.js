@@ -9,20 +9,13 @@ import { snippet } from "./use.js";
 
 let offset = 0;
 let playedId;
-let isDeciding = false;
 let requests = 0;
 
 const isVisible = () => !byId("review-step").hidden;
 const keyed = (key) => byId("heard").querySelector(`[data-key="${CSS.escape(key)}"]`);
 
-/** A second key, before the next recording shows, would be a verdict on one that has gone. */
-function button(key, content, action, style = "") {
-  const once = attempting(async (event) => {
-    if (isDeciding) return;
-    isDeciding = true;
-    await Promise.resolve(action(event)).finally(() => (isDeciding = false));
-  });
-  return make("button", { class: style, "data-key": key, "aria-keyshortcuts": key, onclick: once },
+function button(key, content, action) {
+  return make("button", { "data-key": key, "aria-keyshortcuts": key, onclick: attempting(action) },
     make("kbd", { "aria-hidden": true }, key), make("span", {}, content));
 }
 
@@ -34,16 +27,23 @@ async function keep({ id }, word) {
 
 function verdicts(heard) {
   const others = heard.nearest.filter((word) => word !== heard.word);
+  // A second key, before the next recording shows, would be a verdict on one that has gone.
+  let isDeciding = false;
+  const verdict = (key, content, action) => button(key, content, async () => {
+    if (isDeciding) return;
+    isDeciding = true;
+    await action().finally(() => (isDeciding = false));
+  });
   const discard = async () => offerUndo("Deleted.", (await call("DELETE", `heard/${heard.id}`)).undo);
   return [
     make("div", { class: "verdicts" },
-      heard.word && button("Y", `Yes, ${quoted(heard.word)}`, () => keep(heard, heard.word)),
-      button("N", "Not a command", () => keep(heard, OTHER)),
-      button("D", "Delete it", discard)),
+      heard.word && verdict("Y", `Yes, ${quoted(heard.word)}`, () => keep(heard, heard.word)),
+      verdict("N", "Not a command", () => keep(heard, OTHER)),
+      verdict("D", "Delete it", discard)),
     make("h3", {}, "It was another word"),
     make("div", { class: "verdicts" },
-      others.map((word, place) => button(`${place + 1}`, quoted(word), () => keep(heard, word))),
-      button("O", "Choose…", async () => keep(heard, await pickWord("Move this recording to")))),
+      others.map((word, place) => verdict(`${place + 1}`, quoted(word), () => keep(heard, word))),
+      verdict("O", "Choose…", async () => keep(heard, await pickWord("Move this recording to")))),
   ];
 }
 
@@ -56,7 +56,7 @@ function card(heard, total) {
       make("h2", { class: "title", "aria-live": "polite" }, `Was this ${quoted(heard.word ?? heard.label)}?`),
       make("p", { class: "quiet" }, `It ${heard.is_hit ? "fired" : "nearly fired"} on ${time}, with a strength of ${percent(heard.strength)}.`)),
     make("div", { class: "verdicts deck" },
-      button("P", "Play", ({ currentTarget }) => void play(`heard/${heard.id}/audio`, currentTarget)?.catch(complain)),
+      button("P", "Play", ({ currentTarget }) => play(`heard/${heard.id}/audio`, currentTarget)),
       total > 1 && button("S", "Skip", skip)),
     ...verdicts(heard),
   ];

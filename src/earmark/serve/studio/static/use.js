@@ -10,7 +10,7 @@ export function snippet({ title, code }) {
   return make("div", {},
     make("div", { class: "row spread tight" }, make("h3", {}, title),
       make("button", { class: "plain", "aria-label": `Copy: ${title}`, "data-key": title, onclick: copy }, "Copy")),
-    make("pre", {}, code));
+    make("pre", { class: code.includes("\n") ? "program" : "" }, code));
 }
 
 async function download() {

@@ -11,12 +11,7 @@ function spectrogram({ bands, shades }) {
     const pixel = (bands - 1 - (index % bands)) * frames + Math.floor(index / bands);
     image.data[4 * pixel + 3] = values.charCodeAt(index) ** 2 / 255;
   }
-  // The shades are a stencil for the theme's ink.
-  const context = canvas.getContext("2d");
-  context.putImageData(image, 0, 0);
-  context.globalCompositeOperation = "source-in";
-  context.fillStyle = getComputedStyle(document.body).color;
-  context.fillRect(0, 0, frames, bands);
+  canvas.getContext("2d").putImageData(image, 0, 0);
   return canvas;
 }
 
