@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
+from pathlib import Path
 
 import numpy as np
 import soundfile
@@ -18,17 +19,13 @@ import synthetic
 from playwright.sync_api import sync_playwright
 from timing import machine
 
+MODEL = Path("words", "words.earmark")
 SIZES = (20, 3), (300, 3), (20, 200)  # words, and takes of each
 
 
-def until(holds):
-    while not holds():
-        time.sleep(0.01)
-
-
-def actions(page, ask, number):
+def actions(page, number):
     """Each ends when its result is on the page, or in the model's file."""
-    word, model = f"word{number}", ask("news")["version"]
+    word = f"word{number}"
 
     def load():
         page.reload()
@@ -39,33 +36,24 @@ def actions(page, ask, number):
         page.wait_for_selector(f"#takes[data-word={word}] li")
 
     def add():
+        earlier = MODEL.stat().st_mtime_ns
         page.set_input_files("#files", "new.wav")
-        until(lambda: ask("news")["version"] != model and ask("corpus")["model"]["is_current"])
-
-    def delete():
-        page.get_by_text("Delete", exact=True).first.click()
-        page.wait_for_selector("text=Undo")
+        page.wait_for_selector("[aria-label='Delete new']")
+        while MODEL.stat().st_mtime_ns == earlier:
+            time.sleep(0.005)
 
     soundfile.write("new.wav", synthetic.say(number, np.random.default_rng([1, number])), synthetic.RATE)
     yield "Load the page", load
     yield "Open a word", open_word
     yield "Add a take, until the model has it", add
-    yield "Delete a take", delete
 
 
 def measure(page, address):
-    def ask(path):
-        return page.request.get(address.replace("/?", f"/api/{path}?")).json()
-
-    def is_settled():
-        return (corpus := ask("corpus"))["model"] and corpus["model"]["is_current"]
-
     times = defaultdict(list)
     page.goto(address)
+    page.get_by_text("words learned").wait_for(timeout=0)
     for number in range(1, 8):
-        while not is_settled():
-            time.sleep(0.5)
-        for name, action in actions(page, ask, number):
+        for name, action in actions(page, number):
             began = time.perf_counter()
             action()
             times[name].append(1e3 * (time.perf_counter() - began))

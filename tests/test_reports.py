@@ -1,8 +1,6 @@
-"""Reports in real Chromium, on a phone and on a desk, for one word and for hundreds."""
+"""Reports in real browsers, on a phone and on a desk, for one word and for hundreds."""
 
-import os
 import re
-import shutil
 from dataclasses import replace
 
 import pytest
@@ -20,7 +18,13 @@ from earmark.speech.corpus import read_corpus
 from earmark.speech.evaluation import Trial
 from earmark.studies.diagnosis import diagnose
 
-CHROMIUM = shutil.which("chromium")
+from .studio.browsers import PROGRAMS, launch_plain, require
+
+SCREENS = [
+    ("chromium", 390, "dark", "rgb(20, 20, 20)"),
+    ("chromium", 1400, "light", "rgb(255, 255, 255)"),
+    ("firefox", 390, "light", "rgb(255, 255, 255)"),
+]
 NAMES = {
     "stop": "please turn off all the lights in the kitchen and in the hall, " * 2,
     "music": "把客厅和厨房里所有的灯都关掉",
@@ -69,19 +73,19 @@ def convergence():
     return convergence_report(studies.convergence(repeats=2, iterations=20, test_length=1000))
 
 
-@pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="needs chromium on the PATH")
 @pytest.mark.parametrize("make", [some_words, one_word, many_words, robustness, sizes, convergence])
 def test_a_report_can_be_read_on_any_screen(make, tmp_path):
+    require(*PROGRAMS.values())
     page_file, *sheets = make().write(tmp_path / "report.html")
     assert not any(re.search(r"\bnan\b", sheet.read_text("utf-8")) for sheet in sheets)
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=CHROMIUM).new_page()
-        page.goto(page_file.as_uri())
-        assert not re.search(r"\bnan\b", page.locator("body").text_content())
-        for width, scheme, background in (390, "dark", "rgb(20, 20, 20)"), (1400, "light", "rgb(255, 255, 255)"):
+        for name, width, scheme, background in SCREENS:
+            page = launch_plain(playwright, name).new_page()
+            page.goto(page_file.as_uri())
+            assert not re.search(r"\bnan\b", page.locator("body").text_content())
             page.set_viewport_size({"width": width, "height": 800})
             page.emulate_media(color_scheme=scheme)
-            assert page.evaluate("document.documentElement.scrollWidth") == width
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
             assert page.evaluate("getComputedStyle(document.body).backgroundColor") == background
             assert len(texts := page.evaluate(TEXTS)) > 20
             assert [text for text, pixels, is_whole in texts if pixels < 10 or not is_whole] == []

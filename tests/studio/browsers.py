@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 PROGRAMS = {"chromium": shutil.which("chromium"), "firefox": shutil.which("firefox-esr") or shutil.which("firefox")}
 
@@ -59,12 +60,24 @@ def room_in(folder):
             server.kill()
 
 
+def require(*programs):
+    if not all(programs) and not os.environ.get("CI"):
+        pytest.skip("needs chromium, firefox and pulseaudio on the PATH")
+
+
+def launch_plain(playwright, name, **options):
+    channel = "moz-firefox" if name == "firefox" else None
+    return getattr(playwright, name).launch(executable_path=PROGRAMS[name], channel=channel, **options)
+
+
 def launch(playwright, name, room, may_listen=True):
-    options = {"executable_path": PROGRAMS[name], "env": room.environment, "downloads_path": room.downloads}
+    options = {"env": room.environment, "downloads_path": room.downloads}
     if name == "chromium":
-        return playwright.chromium.launch(
-            args=["--use-fake-ui-for-media-stream" + "=deny" * (not may_listen)], **options
-        )
-    preferences = {"media.navigator.permission.disabled": may_listen, "media.navigator.streams.fake": False}
-    preferences["permissions.default.microphone"] = 1 if may_listen else 2
-    return playwright.firefox.launch(channel="moz-firefox", firefox_user_prefs=preferences, **options)
+        options["args"] = ["--use-fake-ui-for-media-stream" + "=deny" * (not may_listen)]
+    else:
+        options["firefox_user_prefs"] = {
+            "media.navigator.permission.disabled": may_listen,
+            "media.navigator.streams.fake": False,
+            "permissions.default.microphone": 1 if may_listen else 2,
+        }
+    return launch_plain(playwright, name, **options)

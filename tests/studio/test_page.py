@@ -23,16 +23,11 @@ from earmark.speech.decoding.events import Event
 
 from ..speech.test_live import spoken
 from ..speech.test_typed import pytestmark as needs_espeak
-from .browsers import PROGRAMS, launch, room_in
+from .browsers import PROGRAMS, launch, require, room_in
 from .conftest import running
 
 expect.set_options(timeout=60_000)
 HEBREW = "מוזיקה"
-
-
-def require(*programs):
-    if not all(programs) and not os.environ.get("CI"):
-        pytest.skip("needs chromium, firefox and pulseaudio on the PATH")
 
 
 @pytest.fixture(scope="module")

@@ -33,6 +33,7 @@ def serve(folder: Path, heard: Path, port: int, opens_browser: bool, announce: C
     except OSError as error:
         raise EarmarkError(f"Port {port} cannot be served on ({error.strerror}). Choose another --port.") from error
     with listener, ExitStack() as leftovers:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer waits 40 ms for an ACK
         state, token = State(folder.absolute(), heard.absolute()), secrets.token_urlsafe(24)
         mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise
         announce(address := f"http://127.0.0.1:{listener.getsockname()[1]}/?token={token}")

@@ -3,10 +3,12 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 from earmark.audio.decoder import holds_sound
 from earmark.audio.files import has_audio_suffix
+from earmark.saving import version_of
 from earmark.speech.corpus.takes import NOISE, OTHER
 
 _SYSTEM_NAMES = {"@eadir", "$recycle.bin", "system volume information", "lost+found", "__macosx"}
@@ -23,7 +25,13 @@ def is_hidden(name: str) -> bool:
 
 
 def is_recording(path: Path) -> bool:
-    return has_audio_suffix(path.name) or (path.is_file() and holds_sound(path))
+    return has_audio_suffix(path.name) or (path.is_file() and _holds_sound(path, version_of(path)))
+
+
+@lru_cache(maxsize=4096)
+def _holds_sound(path: Path, version: object) -> bool:
+    """FFmpeg takes 40 ms to give up on a large file, and the studio lists its folder all the time."""
+    return holds_sound(path)
 
 
 @dataclass

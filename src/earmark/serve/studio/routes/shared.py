@@ -30,9 +30,10 @@ class State:
 
     def changed(self, take: Take) -> Json:
         """Have the model learn from a take that is new in its place, and describe it."""
-        self.follower.poke()
         id = take_id(take)
-        return describe_takes(self.workspace.listing().takes_of(take.word) | {id: take})[id]
+        described = describe_takes(self.workspace.listing().takes_of(take.word) | {id: take})[id]
+        self.follower.poke()  # last, as learning would take the cores that the answer needs
+        return described
 
 
 class Reply(JSONResponse):
