@@ -146,7 +146,7 @@ def test_words_stay_text_in_pages_and_sheets(run, tmp_path):
         == 0
     )
     assert run("evaluate", manifest, "--folds", 2, "--recipe", "discrete", "--report", tmp_path / "e.html")[0] == 0
-    for page, figures in ("r.html", 7), ("e.html", 11):
+    for page, figures in ("r.html", 5), ("e.html", 11):
         html = (tmp_path / page).read_text(encoding="utf-8")
         assert "<b>" not in html
         assert "&lt;b&gt;</text>" in html

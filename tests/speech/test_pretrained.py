@@ -88,7 +88,7 @@ def test_weights_may_be_bfloat16(tmp_path):
 
 
 def test_offline_or_without_the_extra_the_error_says_what_to_do(monkeypatch):
-    def offline(*_, revision):
+    def offline(*_, revision, tqdm_class):
         assert len(revision) == 40
         raise ConnectionError
 

@@ -163,8 +163,10 @@ def test_a_double_click_acts_once_and_every_deletion_can_be_undone(browser, room
     before = sorted(studio.folder.glob("stop/*"))
     with page_of(browser, studio) as page, room.humming():
         button(page, "stop 12 takes").click()
-        button(page, "Delete m1_0.ogg").dblclick(delay=150)
+        button(page, "Delete m1_0.ogg").click()
         expect(page.locator("#takes .take")).to_have_count(11)
+        # The second click, on what has moved under the pointer. On a busy machine, a real one may come too late.
+        button(page, "Delete m1_1.ogg").dispatch_event("click", {"detail": 2})
         button(page, "Delete m2_0.ogg").click()
         expect(page.locator("#takes .take")).to_have_count(10)
         page.keyboard.press("Space")
@@ -318,24 +320,23 @@ def test_each_snippet_runs_as_it_is_copied(room, standard, tmp_path):
         studio.call("PATCH", "settings", wake="lights on")
         codes = {name: snippet["code"] for name, snippet in studio.call("GET", "snippets").items()}
     codes["python"] = shlex.join([sys.executable, "-c", codes["python"]])
-    options = {"shell": True, "cwd": tmp_path, "env": room.environment | {"PATH": os.defpath}, "encoding": "utf-8"}
-    assert "Fenster" in subprocess.check_output(codes.pop("recognize"), **options)
-    started = {
-        name: subprocess.Popen(f"exec {code}", stdout=subprocess.PIPE, **options) for name, code in codes.items()
-    }
+    options = {"shell": True, "cwd": tmp_path, "env": room.environment | {"PATH": os.defpath}}
+    assert b"Fenster" in subprocess.check_output(codes.pop("recognize"), **options)
+    options |= {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}  # what --run prints goes to standard error
+    started = {name: subprocess.Popen(f"exec {code}", **options) for name, code in codes.items()}
     waiting = {name: "You said stop" if name == "run" else "stop" for name in started}
     try:
         for _ in range(20):
             room.say(spoken(["lights on", "stop"], 0.5)[0])
             for name in list(waiting):
                 os.set_blocking(started[name].stdout.fileno(), False)
-                if waiting[name].encode() in (started[name].stdout.buffer.read() or b""):
+                if waiting[name].encode() in (started[name].stdout.read() or b""):
                     del waiting[name]
             if not waiting:
                 break
     finally:
         for process in started.values():
             process.terminate()
-            process.communicate()
+            process.wait()
     assert not waiting
     assert list((folder / "_heard").glob("*_hit_*"))
