@@ -96,6 +96,6 @@ def test_offline_or_without_the_extra_the_error_says_what_to_do(monkeypatch):
     monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_, revision: None)
     with pytest.raises(earmark.EarmarkError, match=r"ConnectionError.*Go online once.*--encoder"):
         earmark.train(CORPUS / "test", "pretrained", encoder="openai/whisper-small")
-    monkeypatch.setitem(sys.modules, "safetensors", None)
+    monkeypatch.setitem(sys.modules, "huggingface_hub", None)
     with pytest.raises(earmark.EarmarkError, match="'pretrained' extra"):
         earmark.train(CORPUS / "test", "pretrained", encoder="openai/whisper-small")

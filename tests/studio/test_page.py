@@ -332,7 +332,7 @@ def test_each_snippet_runs_as_it_is_copied(room, standard, tmp_path):
                 os.set_blocking(started[name].stdout.fileno(), False)
                 if waiting[name].encode() in (started[name].stdout.read() or b""):
                     del waiting[name]
-            if not waiting:
+            if not waiting and list((folder / "_heard").glob("*_hit_*")):
                 break
     finally:
         for process in started.values():
