@@ -14,7 +14,7 @@ from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from earmark import hmm
-from earmark.hmm.emissions import Categorical, GaussianMixture
+from earmark.hmm.emissions import Symbols, GaussianMixture
 
 from . import naive
 from .test_robustness import example
@@ -120,7 +120,7 @@ class Exponential(hmm.Emission):
 
 TWO_STATES = [
     Exponential(np.array([1.0, 5.0])),
-    Categorical(np.eye(2) / 2 + 0.25),
+    Symbols(np.eye(2) / 2 + 0.25),
     GaussianMixture(np.ones((2, 1)), np.zeros((2, 1, 1)), np.ones((2, 1, 1))),
 ]
 

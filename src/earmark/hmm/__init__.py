@@ -2,6 +2,8 @@
 
 from earmark.cluster import on_cluster
 from earmark.hmm import engine
+from earmark.hmm.analysis.forecasts import Forecast
+from earmark.hmm.analysis.summary import Summary
 from earmark.hmm.emissions import Emission
 from earmark.hmm.estimators.base import BaseHMM
 from earmark.hmm.estimators.categorical import CategoricalHMM
@@ -14,6 +16,21 @@ from earmark.hmm.estimators.multinomial import MultinomialHMM
 from earmark.hmm.estimators.online import OnlineFilter
 from earmark.hmm.estimators.poisson import PoissonHMM
 from earmark.hmm.estimators.selection import Selection, held_out_folds, select_n_states, smallest_as_good
+from earmark.hmm.families import (
+    Bernoulli,
+    Beta,
+    Categorical,
+    Gamma,
+    LogNormal,
+    MultivariateNormal,
+    NegativeBinomial,
+    Normal,
+    Poisson,
+    StudentT,
+    SwitchingMean,
+    VonMises,
+    ZeroInflated,
+)
 from earmark.hmm.training.stopping import ConvergenceMonitor, ConvergenceWarning
 from earmark.parallel import set_threads
 
@@ -21,16 +38,31 @@ __all__ = [
     "GMMHMM",
     "HMM",
     "BaseHMM",
+    "Bernoulli",
+    "Beta",
+    "Categorical",
     "CategoricalHMM",
     "ConvergenceMonitor",
     "ConvergenceWarning",
     "Emission",
+    "Forecast",
+    "Gamma",
     "GaussianHMM",
+    "LogNormal",
     "MultinomialHMM",
+    "MultivariateNormal",
+    "NegativeBinomial",
+    "Normal",
     "NotFittedError",
     "OnlineFilter",
+    "Poisson",
     "PoissonHMM",
     "Selection",
+    "StudentT",
+    "Summary",
+    "SwitchingMean",
+    "VonMises",
+    "ZeroInflated",
     "engine",
     "held_out_folds",
     "load",

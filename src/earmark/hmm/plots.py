@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from earmark.arrays import Array
-from earmark.hmm.emissions import GaussianMixture, Poisson
+from earmark.hmm.emissions import GaussianMixture, PoissonCounts
 from earmark.hmm.emissions.rows import ProbabilityRows
 from earmark.hmm.estimators.base import BaseHMM
 
@@ -57,7 +57,7 @@ def emissions(model: BaseHMM, ax: Axes | None = None) -> Axes:
     emission = model._model()[0].emission
     if isinstance(emission, ProbabilityRows):
         return heat_map(emission.probabilities, "State", "Symbol", ax)
-    if isinstance(emission, Poisson):
+    if isinstance(emission, PoissonCounts):
         return heat_map(emission.rates, "State", "Feature", ax)
     if not isinstance(emission, GaussianMixture):
         raise ValueError(f"There is no plot of a {type(emission).__name__}.")
@@ -78,7 +78,7 @@ def decoding(model: BaseHMM, X: Any, lengths: Any = None, figure: Figure | None 
     """The frames, and under them the most probable path over each state's posterior."""
     figure = figure or pyplot.figure(figsize=(9, 4.5), layout="constrained")
     above, below = figure.subplots(2, sharex=True)
-    sequences = model._sequences(X, lengths)
+    sequences = model._sequences(X, lengths, None)
     times = np.arange(0, len(sequences.frames), step := -(-len(sequences.frames) // _MOST_DRAWN))
     above.plot(times, sequences.frames[:][::step], "." if model._model()[0].emission.is_table else "-", linewidth=0.8)
     above.set(ylabel="Observed")

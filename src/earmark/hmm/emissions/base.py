@@ -1,13 +1,16 @@
 """What every emission family provides."""
 
 from abc import abstractmethod
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Self
 
 import numpy as np
 
 from earmark.arrays import Array, Bools, Floats, Ints, for_kernels
+from earmark.hmm.emissions.marginals import Marginal
 from earmark.hmm.engine import FrameError, Scorer
+from earmark.hmm.parameter import Parameter
 
 
 def real_frames(frames: Array) -> tuple[Floats, Bools | None]:
@@ -49,6 +52,11 @@ class Emission(Scorer):
 
     # The rest is optional.
 
+    may_overshoot = (
+        False  # whether `updated` may lower the likelihood, as Newton's method may. Training then steps back
+    )
+    state_memory = 0  # on how many earlier states a frame depends. `ExtendedChain` says what the scores then are
+
     @property
     def n_columns(self) -> int | None:
         """How many columns a frame has. By default, as many as a sample has, if the family can draw one."""
@@ -89,6 +97,34 @@ class Emission(Scorer):
     def collapse_bonus(self, statistics: Floats) -> float:
         """The log-likelihood that is only due to a density's collapse on to a point. Fits are compared without it."""
         return 0.0
+
+    def named_parameters(self) -> dict[str, Parameter]:
+        """For `summary`, standard errors and `reorder_states`."""
+        raise ValueError(f"{type(self).__name__} does not name its parameters, so they cannot be reported or moved.")
+
+    def with_parameters(self, values: Mapping[str, Floats]) -> Self:
+        """With these values for its `named_parameters`."""
+        return self
+
+    def sort_keys(self) -> Floats | None:
+        """A row for each state, by which `fit` puts the states in order. With None, they stay as they fall."""
+        return None
+
+    def settled(self) -> Self:
+        """The same distributions, in the form in which `fit` leaves them."""
+        return self
+
+    def marginals(self, frames: Array) -> list[Marginal]:
+        """The distributions of the first columns, which are those that it emits, for residuals and forecasts."""
+        raise ValueError(f"{type(self).__name__} has no marginals, which residuals and forecasts of frames need.")
+
+    def is_scored(self, frames: Array) -> Bools:
+        """Which frames count as observations."""
+        return np.asarray(~np.isnan(frames).all(axis=1))
+
+    def simulate(self, paths: Ints, frames: Floats, rng: np.random.Generator) -> Array:
+        """As `sample`, for `paths` of (paths, state_memory + frames). `frames` has what is known beforehand."""
+        return self.sample(paths.ravel(), rng)
 
     # The engine's side of the methods above.
 

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from earmark.arrays import Array, Floats, Ints
+from earmark.hmm.emissions.marginals import Marginal, Table
 from earmark.hmm.emissions.rows import ProbabilityRows
 from earmark.hmm.engine import Evidence, FrameError
 from earmark.hmm.kernels import sampling, tables
@@ -30,7 +31,7 @@ def checked_symbols(frames: Array, count: int) -> Ints:
 
 
 @dataclass(frozen=True, eq=False)
-class Categorical(ProbabilityRows):
+class Symbols(ProbabilityRows):
     """`probabilities[i, k]` is the probability that state `i` emits symbol `k`."""
 
     is_table = True
@@ -73,6 +74,9 @@ class Categorical(ProbabilityRows):
         symbols = np.empty(len(states), np.int64)
         sampling.draw(self._cumulative, states, rng.random(len(states)), symbols)
         return symbols[:, None]
+
+    def marginals(self, frames: Array) -> list[Marginal]:
+        return [Table(self.probabilities)]
 
     def numbers_per_frame(self, states: int) -> int:
         return states

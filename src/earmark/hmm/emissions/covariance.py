@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from earmark.arrays import Array, Floats
+from earmark.arrays import Array, Floats, Ints
 from earmark.checks import place
 from earmark.hmm.kernels.tables import NEGLIGIBLE_COUNT
 
@@ -31,17 +31,17 @@ def spread_of(frames: Floats) -> Floats:
     return np.where(spreads > 0, spreads, spreads[spreads > 0].min() if spreads.any() else 1.0)
 
 
-def check_covariances(covariances: Floats, full: bool) -> Floats:
+def check_covariances(covariances: Floats, full: bool, name: str = "covars_") -> Floats:
     variances = np.diagonal(covariances, axis1=-2, axis2=-1) if full else covariances
     if (wrong := variances <= 0).any():
-        raise ValueError(f"{place('covars_', wrong.any(axis=-1) if full else wrong)} must have positive variances.")
+        raise ValueError(f"{place(name, wrong.any(axis=-1) if full else wrong)} must have positive variances.")
     if full:
         deviations = np.sqrt(variances)
         correlations = covariances / deviations[..., :, None] / deviations[..., None, :]
         if (lopsided := (abs(correlations - correlations.mT) > 1e-6).any(axis=(-2, -1))).any():
-            raise ValueError(f"{place('covars_', lopsided)} must be symmetric.")
+            raise ValueError(f"{place(name, lopsided)} must be symmetric.")
         if (wrong := np.linalg.eigvalsh(correlations)[..., 0] <= 1e-15).any():
-            raise ValueError(f"{place('covars_', wrong)} must be positive-definite.")
+            raise ValueError(f"{place(name, wrong)} must be positive-definite.")
     return covariances
 
 
@@ -117,3 +117,9 @@ class CovarianceRule:
         states, mixtures, features = covariances.shape[:3]
         each = features * (features + 1) // 2 if covariances.ndim == 4 else features
         return int(states * mixtures * each // np.prod([covariances.shape[axis] for axis in self._axis]))
+
+    def tie_numbers(self, covariances: Floats) -> Ints:
+        """The same number for entries that must be equal."""
+        numbers = np.arange(covariances.size).reshape(covariances.shape)
+        numbers = np.minimum(numbers, numbers.mT) if covariances.ndim == 4 else numbers
+        return np.broadcast_to(numbers.min(self._axis, keepdims=True), covariances.shape)

@@ -1,20 +1,25 @@
 """States that emit from a mixture of Gaussians. A single Gaussian is a mixture of one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from operator import add
 from typing import Self
 
 import numpy as np
+import scipy
 
 from earmark.arrays import Array, Bools, Floats, Ints, logarithm, normalised
+from earmark.hmm.domains import AMOUNT, LEVEL, SHARES
 from earmark.hmm.emissions import covariance
 from earmark.hmm.emissions.base import Emission
 from earmark.hmm.emissions.covariance import CovarianceRule
+from earmark.hmm.emissions.marginals import Marginal, Mixture
 from earmark.hmm.kernels import gaussian, sampling
 from earmark.hmm.kernels.tables import NEGLIGIBLE_COUNT
+from earmark.hmm.parameter import Parameter
 from earmark.hmm.probabilities import cumulative, free_in_rows, log_dirichlet, reestimated
+from earmark.hmm.ties import HELD, Ties
 from earmark.kmeans import in_order, kmeans, nearest
 from earmark.simd.lanes import WIDTH
 from earmark.simd.scratch import aligned_zeros, tiles
@@ -150,6 +155,37 @@ class GaussianMixture(Emission):
         offset = self.means - self.mean_prior
         scatter = self._outer(self.mean_prior_frames * offset, offset)
         return log_dirichlet(self.weights, self.weight_pseudo_counts) + self.rule.log_prior(self.covariances, scatter)
+
+    def named_parameters(self) -> dict[str, Parameter]:
+        """A single Gaussian has no weights, and no axis for its mixtures."""
+        mixtures = self.weights.shape[1]
+        own, axes = (np.s_[:], (range(mixtures),)) if mixtures > 1 else (np.s_[:, 0], ())
+        numbers = np.where("c" in self.learn, self.rule.tie_numbers(self.covariances), HELD)[own]
+        means, features = self.means[own], ("features",) * (1 + self.is_full)
+        weights = Parameter(self.weights, SHARES, Ties.free((self.weights > 0) & ("w" in self.learn)), labels=axes)
+        return {
+            "means_": Parameter(
+                means, LEVEL, Ties.free(np.full(means.shape, "m" in self.learn)), 1.0, (*axes, "features")
+            ),
+            "covars_": Parameter(
+                self.covariances[own], LEVEL if self.is_full else AMOUNT, Ties(numbers), 1.0, (*axes, *features)
+            ),
+        } | ({"weights_": weights} if axes else {})
+
+    def with_parameters(self, values: Mapping[str, Floats]) -> Self:
+        means, covariances = (
+            values["means_"].reshape(self.means.shape),
+            values["covars_"].reshape(self.covariances.shape),
+        )
+        return replace(self, weights=values.get("weights_", self.weights), means=means, covariances=covariances)
+
+    def sort_keys(self) -> Floats:
+        return np.asarray((self.weights[..., None] * self.means).sum(axis=1))
+
+    def marginals(self, frames: Array) -> list[Marginal]:
+        deviations = np.sqrt(np.diagonal(self.covariances, axis1=2, axis2=3) if self.is_full else self.covariances)
+        features = zip(self.means.T[..., None], deviations.T[..., None], strict=True)
+        return [Mixture(list(self.weights.T[..., None]), list(map(scipy.stats.norm, *own))) for own in features]
 
     def numbers_per_frame(self, states: int) -> int:
         return 2 * self.weights.size + len(self.means[0, 0])

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import scipy
 
 from earmark.arrays import Array, Floats, Ints, normalised
 from earmark.hmm.emissions.counts import count_scores
+from earmark.hmm.emissions.marginals import Marginal
 from earmark.hmm.emissions.rows import ProbabilityRows
 from earmark.hmm.engine import FrameError
 
@@ -50,6 +52,10 @@ class Multinomial(ProbabilityRows):
         if (trials := self.trials or self.usual_trials) is None:
             raise ValueError("To sample, set n_trials to a single number.")
         return rng.multinomial(trials, normalised(self.probabilities)[states])
+
+    def marginals(self, frames: Array) -> list[Marginal]:
+        totals = np.nan_to_num(frames.sum(axis=1), nan=self.trials or self.usual_trials or np.nan)
+        return [scipy.stats.binom(totals, column[:, None]) for column in self.probabilities.T]
 
     def numbers_per_frame(self, states: int) -> int:
         return 2 * states + len(self.probabilities[0])

@@ -1,21 +1,27 @@
 """States that emit independent Poisson counts."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+import scipy
 
 from earmark.arrays import Array, Floats, Ints
+from earmark.hmm.domains import RATE
 from earmark.hmm.emissions.base import Emission
 from earmark.hmm.emissions.counts import count_scores
+from earmark.hmm.emissions.marginals import Marginal
 from earmark.hmm.kernels.tables import NEGLIGIBLE_COUNT
+from earmark.hmm.parameter import Parameter
 from earmark.hmm.probabilities import log_dirichlet
+from earmark.hmm.ties import Ties
 
 _TRACE = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
-class Poisson(Emission):
+class PoissonCounts(Emission):
     """Independent counts with means `rates[state, feature]`. The prior is `prior_counts` seen in `prior_frames`."""
 
     rates: Floats
@@ -63,6 +69,18 @@ class Poisson(Emission):
 
     def log_prior(self) -> float:
         return log_dirichlet(self.rates, self.prior_counts) - float((self.prior_frames * self.rates).sum())
+
+    def named_parameters(self) -> dict[str, Parameter]:
+        return {"lambdas_": Parameter(self.rates, RATE, Ties.free(np.ones(self.rates.shape)), labels=("features",))}
+
+    def with_parameters(self, values: Mapping[str, Floats]) -> Self:
+        return replace(self, rates=values["lambdas_"])
+
+    def sort_keys(self) -> Floats:
+        return self.rates
+
+    def marginals(self, frames: Array) -> list[Marginal]:
+        return [scipy.stats.poisson(column[:, None]) for column in self.rates.T]
 
     def numbers_per_frame(self, states: int) -> int:
         return 2 * (states + len(self.rates[0]))

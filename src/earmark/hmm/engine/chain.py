@@ -32,7 +32,7 @@ class Chain:
         If a shape or a value is wrong. The message names the place.
     """
 
-    is_normalised = True
+    is_normalised, is_extended, memory = True, False, 0
 
     def __init__(
         self, start: ArrayLike, transitions: Any, may_end: ArrayLike | None = None, *, normalised: bool = True

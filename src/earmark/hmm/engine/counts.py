@@ -15,6 +15,7 @@ from earmark.hmm.engine import trellis
 from earmark.hmm.engine.arcs import padded
 from earmark.hmm.engine.chain import Chain
 from earmark.hmm.engine.forward import forward_in_windows
+from earmark.hmm.engine.lattice import Lattice
 from earmark.hmm.engine.scores import AS_GIVEN, Evidence, Scorer, Scores, Scoring, checked_sequences, require_possible
 from earmark.hmm.engine.sequences import Chunk
 from earmark.parallel import ordered_map
@@ -27,13 +28,15 @@ class Counts:
     """What an E-step learns. Those of separate sequences add up, with `+`, to those of the whole.
 
     `starts` is (states,). `transitions` is (states, states), and sparse if the chain's are.
-    `statistics` is the sum of what the scorer gathered.
+    `statistics` is the sum of what the scorer gathered. An extended chain's `Moves` gather its `transitions`, and its
+    `Durations` the `durations`.
     """
 
     log_likelihood: float
     starts: Floats
     transitions: Any
-    statistics: Floats
+    statistics: Any
+    durations: Any = 0.0
 
     def __add__(self, other: "Counts") -> "Counts":
         return Counts(
@@ -41,6 +44,7 @@ class Counts:
             self.starts + other.starts,
             self.transitions + other.transitions,
             self.statistics + other.statistics,
+            self.durations + other.durations,
         )
 
 
@@ -80,13 +84,15 @@ def expected_counts(
     sequences = checked_sequences(chain, scores, lengths)
     if weights is not None:
         sequences = replace(sequences, weights=checked_array("weights", weights, (len(sequences),), least=0))
-    chunks = sequences.chunks(scorer.chunk_frames(chain.n_states))
+    chunks = sequences.chunks(Scoring(chain, scorer).chunk_frames)
     return reduce(add, ordered_map(partial(count_all_paths, chain, scorer), chunks))
 
 
 def count_all_paths(chain: Chain, scorer: Scorer, chunk: Chunk) -> Counts:
     """`expected_counts` for one of `Sequences.chunks`, for a caller that shares the work out itself."""
     scoring = Scoring(chain, scorer)
+    if chain.is_extended:
+        return _count_in(Lattice(chain, scoring, chunk), scoring, chunk)
     if (chunk.stop - chunk.start) * chain.n_states > _MOST_AT_ONCE and len(windows := scoring.windows(chunk)) > 1:
         # A forward pass notes the prediction at each window's start, so that memory does not grow with the sequence.
         total, predictions = forward_in_windows(chain, scoring, windows)
@@ -101,6 +107,8 @@ def count_all_paths(chain: Chain, scorer: Scorer, chunk: Chunk) -> Counts:
 def count_best_path(chain: Chain, scorer: Scorer, chunk: Chunk) -> Counts:
     """As `count_all_paths`, but the most probable path stands for all of them, as in Viterbi training."""
     scoring, states, bounds, weights = Scoring(chain, scorer), chain.n_states, chunk.bounds(), chunk.weights()
+    if chain.is_extended:
+        return _count_in(Lattice(chain, scoring, chunk, only_best=True), scoring, chunk)
     totals, path = np.empty(chunk.last - chunk.first), np.empty(chunk.stop - chunk.start, np.int64)
     total = trellis.best_paths(chain.packed, scoring.evidence(chunk, linear=False), bounds, totals, path)
     total = _weighted_total(chunk, totals, total)
@@ -112,6 +120,13 @@ def count_best_path(chain: Chain, scorer: Scorer, chunk: Chunk) -> Counts:
     occupancy = np.zeros((len(path), states))
     occupancy[np.arange(len(path)), path] = shares
     return Counts(total, moves[-1], moves[:-1], _gather(scoring, chunk, occupancy))
+
+
+def _count_in(lattice: Lattice, scoring: Scoring, chunk: Chunk) -> Counts:
+    total = _weighted_total(chunk, lattice.totals, float(lattice.totals.sum()))
+    statistics = _gather(scoring, chunk, lattice.occupancy(chunk.weights()))
+    starts, transitions, durations = lattice.counts()
+    return Counts(total, starts, transitions, statistics, durations)
 
 
 def _weighted_total(chunk: Chunk, totals: Floats, total: float) -> float:

@@ -1,6 +1,7 @@
 """The forward algorithm: likelihoods, and filtering."""
 
 from collections.abc import Iterator
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,8 +9,11 @@ from numpy.typing import ArrayLike
 from earmark.arrays import Floats, normalised
 from earmark.hmm.engine import trellis
 from earmark.hmm.engine.chain import Chain
+from earmark.hmm.engine.lattice import Lattice
 from earmark.hmm.engine.scores import AS_GIVEN, Scorer, Scores, Scoring, checked_sequences, require_possible
-from earmark.hmm.engine.sequences import Chunk
+from earmark.hmm.engine.sequences import Chunk, Sequences
+
+Past: TypeAlias = Any  # what a filter has heard: nothing, a plain chain's `ends`, or an extended chain's last lattice
 
 
 def log_likelihoods(
@@ -37,7 +41,9 @@ def log_likelihoods(
     totals = np.empty(len(sequences.bounds) - 1)
 
     def work(chunk: Chunk) -> None:
-        if len(windows := scoring.windows(chunk)) > 1:
+        if chain.is_extended:
+            totals[chunk.sequences] = Lattice(chain, scoring, chunk).totals
+        elif len(windows := scoring.windows(chunk)) > 1:
             totals[chunk.sequences] = forward_in_windows(chain, scoring, windows)[0]
         else:
             trellis.score(packed, packed.ends, scoring.evidence(chunk), chunk.bounds(), totals[chunk.sequences])
@@ -84,7 +90,7 @@ def filtered(chain: Chain, scores: Scores, lengths: ArrayLike | None = None, *, 
     """
     sequences, scoring = checked_sequences(chain, scores, lengths), Scoring(chain, scorer)
     shares = np.empty((len(sequences.frames), chain.n_states))
-    scoring.for_each_chunk(sequences, lambda chunk: _filter(chain, scoring, chain.packed.open_ends(), chunk, shares))
+    scoring.for_each_chunk(sequences, lambda chunk: _filter(chain, scoring, None, chunk, shares))
     return shares
 
 
@@ -105,7 +111,8 @@ class Filter:
     """
 
     def __init__(self, chain: Chain, *, scorer: Scorer = AS_GIVEN) -> None:
-        self._chain, self._scoring, self._ends = chain, Scoring(chain, scorer), chain.packed.open_ends()
+        self._chain, self._scoring = chain, Scoring(chain, scorer)
+        self._past: Past = None
         self.log_likelihood = 0.0
 
     def push(self, scores: Scores) -> Floats:
@@ -113,16 +120,17 @@ class Filter:
         if len(sequences := checked_sequences(self._chain, scores, None)) > 1:
             raise ValueError(f"A filter follows one sequence, but was given {len(sequences)}.")
         [chunk] = sequences.chunks(len(sequences.frames))
-        ends, shares = self._ends.copy(), np.empty((chunk.stop, self._chain.n_states))
-        self.log_likelihood += _filter(self._chain, self._scoring, ends, chunk, shares)
-        self._ends = ends
+        shares = np.empty((chunk.stop, self._chain.n_states))
+        score, self._past = _filter(self._chain, self._scoring, self._past, chunk, shares)
+        self.log_likelihood += score
         return shares
 
-    def forecast(self, steps: int = 1) -> Floats:
-        """P(state) at each of the next `steps` frames, as (steps, states)."""
-        ahead, row = np.empty((steps, self._chain.n_states)), np.exp(self._ends[0, : self._chain.n_states])
-        for step in range(steps):
-            ahead[step], row = row, row @ self._chain.transitions
+    def forecast(self, steps: int = 1, covariates: Floats | None = None) -> Floats:
+        """P(state) at each of the next `steps` frames, as (steps, states). Their `covariates` are a row for each."""
+        ahead, scoring = np.empty((steps, self._chain.n_states)), Scoring(self._chain, AS_GIVEN)
+        if steps:
+            unheard = Sequences(np.zeros((steps, scoring.states)), np.array([0, steps]), covariates=covariates)
+            _filter(self._chain, scoring, self._past, unheard.chunks(steps)[0], ahead)
         return ahead
 
 
@@ -137,9 +145,16 @@ def log_beliefs(chain: Chain, scoring: Scoring, ends: Floats, chunk: Chunk) -> I
         yield window.span, float(out[:count].sum()), beliefs
 
 
-def _filter(chain: Chain, scoring: Scoring, ends: Floats, chunk: Chunk, shares: Floats) -> float:
-    """Write the chunk's rows of `shares`, and return its score."""
+def _filter(chain: Chain, scoring: Scoring, past: Past, chunk: Chunk, shares: Floats) -> tuple[float, Past]:
+    """Write the chunk's rows of `shares`. Return its score, and what a lone sequence goes on from."""
     total = 0.0
+    if chain.is_extended:
+        for window in scoring.windows(chunk):
+            past = Lattice(chain, scoring, window, predicts=True, past=past)
+            require_possible(np.add.reduceat(past.totals, window.bounds()[:-1]), chunk.sequences.start)
+            shares[window.span], total = past.beliefs(), total + float(past.totals.sum())
+        return total, past
+    ends = chain.packed.open_ends() if past is None else past.copy()
     for span, score, beliefs in log_beliefs(chain, scoring, ends, chunk):
         shares[span], total = normalised(np.exp(beliefs - beliefs.max(axis=1, keepdims=True))), total + score
-    return total
+    return total, ends

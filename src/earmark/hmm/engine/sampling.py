@@ -3,17 +3,20 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from earmark.arrays import Ints
+from earmark.arrays import Floats, Ints
 from earmark.hmm.engine.chain import Chain
 from earmark.hmm.engine.forward import log_beliefs
+from earmark.hmm.engine.lattice import Lattice
 from earmark.hmm.engine.scores import AS_GIVEN, Scorer, Scores, Scoring, checked_sequences, require_possible
-from earmark.hmm.engine.sequences import Chunk
+from earmark.hmm.engine.sequences import Chunk, Sequences
 from earmark.hmm.kernels import sampling
 
 Seed = int | np.random.Generator | None
 
 
-def sample_paths(chain: Chain, length: int, count: int = 1, seed: Seed = None) -> Ints:
+def sample_paths(
+    chain: Chain, length: int, count: int = 1, seed: Seed = None, covariates: Floats | None = None
+) -> Ints:
     """Draw state paths from a chain. They stop only in states that `may_end` allows.
 
     Parameters
@@ -24,6 +27,8 @@ def sample_paths(chain: Chain, length: int, count: int = 1, seed: Seed = None) -
         The frames in a path, and the number of paths.
     seed
         For `numpy.random.default_rng`.
+    covariates
+        A row for each frame, if the chain's moves depend on them.
 
     Returns
     -------
@@ -32,8 +37,11 @@ def sample_paths(chain: Chain, length: int, count: int = 1, seed: Seed = None) -
     """
     if length < 1 or count < 1:
         raise ValueError("The length and the number of paths must be at least 1.")
-    if chain.may_end is not None or not chain.is_normalised:  # as the posterior of frames that say nothing
-        return sample_posterior(chain, np.broadcast_to(0.0, (length, chain.n_states)), count=count, seed=seed)
+    if chain.is_extended or chain.may_end is not None or not chain.is_normalised:  # as if the frames said nothing
+        unheard = np.broadcast_to(0.0, (length, chain.n_states ** (chain.memory + 1)))
+        return sample_posterior(
+            chain, Sequences(unheard, np.array([0, length]), covariates=covariates), count=count, seed=seed
+        )
     paths = np.empty((count, length), np.int64)
     sampling.walk(*chain.packed.cumulative, length, np.random.default_rng(seed).random(paths.size), paths.ravel())
     return paths
@@ -46,6 +54,7 @@ def sample_posterior(
     *,
     count: int = 1,
     seed: Seed = None,
+    last: int | None = None,
     scorer: Scorer = AS_GIVEN,
 ) -> Ints:
     """Draw state paths in proportion to their probability, given the frames.
@@ -62,13 +71,15 @@ def sample_posterior(
         The number of paths.
     seed
         For `numpy.random.default_rng`.
+    last
+        Of a lone sequence, draw only so many frames at the end.
     scorer
         If this is given, `scores` is `Sequences` of frames for it to score.
 
     Returns
     -------
     ndarray
-        Shape (count, frames).
+        Shape (count, frames), or (count, last).
 
     Raises
     ------
@@ -76,6 +87,16 @@ def sample_posterior(
         If a sequence is impossible.
     """
     sequences, scoring, packed = checked_sequences(chain, scores, lengths), Scoring(chain, scorer), chain.packed
+    if last is not None and (len(sequences) > 1 or not 0 < last <= len(sequences.frames)):
+        raise ValueError(f"last must be from 1 to the length of a lone sequence, not {last}.")
+    rng, bounds = (
+        np.random.default_rng(seed),
+        sequences.bounds if last is None else sequences.bounds[1] - np.array([last, 0]),
+    )
+    if chain.is_extended:
+        lattice = Lattice(chain, scoring, sequences.chunks(len(sequences.frames))[0])
+        require_possible(lattice.totals)
+        return lattice.trace(rng.random((count, 2 * (bounds[-1] - bounds[0]))), True, bounds) // scoring.pasts
     beliefs = np.empty((len(sequences.frames), chain.n_states))
 
     def fill(chunk: Chunk) -> None:
@@ -84,7 +105,7 @@ def sample_posterior(
 
     scoring.for_each_chunk(sequences, fill)
     require_possible((beliefs[sequences.bounds[1:] - 1] + packed.ends[1, : chain.n_states]).max(axis=1))
+    beliefs, work = beliefs[bounds[0] :], np.empty(chain.n_states)
     paths = np.empty((count, len(beliefs)), np.int64)
-    uniforms = np.random.default_rng(seed).random(paths.shape)
-    sampling.trace_back(*packed.arrivals, beliefs, sequences.bounds, uniforms, np.empty(chain.n_states), paths)
+    sampling.trace_back(*packed.arrivals, beliefs, bounds - bounds[0], rng.random(paths.shape), work, paths)
     return paths

@@ -81,9 +81,10 @@ def checked_sequences(chain: Chain, scores: Scores, lengths: ArrayLike | None) -
     parts = [np.asarray(part) for part in scores] if is_list else [np.asarray(scores)]  # type: ignore[union-attr]
     if lengths is None and parts[0].ndim == 3 and len(parts[0]):
         parts = list(parts[0])
+    states = chain.n_states ** (chain.memory + 1)
     for part in parts:
-        if part.ndim != 2 or part.shape[1] != chain.n_states or not len(part) or part.dtype.kind not in "iuf":
-            wanted = f"real numbers of shape (frames, {chain.n_states}), with at least one frame"
+        if part.ndim != 2 or part.shape[1] != states or not len(part) or part.dtype.kind not in "iuf":
+            wanted = f"real numbers of shape (frames, {states}), with at least one frame"
             raise ValueError(f"scores must be {wanted}, not {part.dtype} of shape {part.shape}.")
     return Sequences.join(parts, "scores") if len(parts) > 1 else Sequences.of(parts[0], lengths, "scores")
 
@@ -100,10 +101,12 @@ def require_possible(log_likelihoods: Floats, first: int = 0) -> None:
 class Scoring:
     """Cuts sequences into pieces of work for a chain, and makes their evidence."""
 
-    __slots__ = "chunk_frames", "scorer", "states"
+    __slots__ = "chunk_frames", "pasts", "scorer", "states"
 
     def __init__(self, chain: Chain, scorer: Scorer) -> None:
-        self.scorer, self.states, self.chunk_frames = scorer, chain.n_states, scorer.chunk_frames(chain.n_states)
+        self.scorer, self.pasts = scorer, chain.n_states**chain.memory
+        self.states = chain.n_states * self.pasts  # with a memory, each history is scored as a state of its own
+        self.chunk_frames = scorer.chunk_frames(self.states)
 
     def for_each_chunk(self, sequences: Sequences, work: Callable[[Chunk], object]) -> None:
         if len(chunks := sequences.chunks(self.chunk_frames)) == 1:
@@ -150,7 +153,7 @@ class Scoring:
         if window.whole.states is None:
             return scores
         known = window.whole.states[window.start : window.stop, None]
-        return np.where((known < 0) | (known == np.arange(self.states)), scores, -np.inf)
+        return np.where((known < 0) | (known == np.arange(self.states) // self.pasts), scores, -np.inf)
 
     def _check_shape(self, shape: tuple[int, ...], rows: int) -> None:
         if shape != (rows, self.states):

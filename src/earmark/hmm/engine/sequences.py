@@ -27,6 +27,7 @@ class Sequences:
     """Sequence `s` is `frames[bounds[s]:bounds[s + 1]]`.
 
     `weights` has one number for each sequence, and `states` one for each frame: its state, or -1 if unknown.
+    `covariates` has a row for each frame, for a chain whose moves depend on them.
     If these were cut from more, `origin` is the number of sequences and of frames that came before.
     Errors call them by their `name`.
     """
@@ -35,6 +36,7 @@ class Sequences:
     bounds: Ints
     weights: Floats | None = None
     states: Ints | None = None
+    covariates: Floats | None = None
     origin: tuple[int, int] | None = None
     name: str = "X"
 
@@ -105,6 +107,11 @@ class Chunk:
     def weights(self) -> Floats | None:
         return None if self.whole.weights is None else self.whole.weights[self.first : self.last]
 
+    def covariates(self) -> Floats:
+        if self.whole.covariates is None:
+            raise ValueError("The transitions depend on covariates, and there are none.")
+        return self.whole.covariates[self.start : self.stop]
+
     def loaded(self) -> "Chunk":
         """The same, holding its own data and no more."""
         states = None if self.whole.states is None else self.whole.states[self.start : self.stop]
@@ -113,6 +120,7 @@ class Chunk:
             self.bounds(),
             self.weights(),
             states,
+            None if self.whole.covariates is None else self.covariates(),
             (self.sequences.start, self.span.start),
             self.whole.name,
         )

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from earmark.arrays import Floats
 from earmark.hmm.engine import trellis
 from earmark.hmm.engine.chain import Chain
+from earmark.hmm.engine.lattice import Lattice
 from earmark.hmm.engine.scores import AS_GIVEN, Scorer, Scores, Scoring, checked_sequences
 from earmark.hmm.engine.sequences import Chunk
 
@@ -45,7 +46,12 @@ def posteriors(
 
     def work(chunk: Chunk) -> None:
         own, bounds, out = shares[chunk.span], chunk.bounds(), totals[chunk.sequences]
-        if trellis.smooth(chain.packed, scoring.evidence(chunk), bounds, out, own) == -np.inf:
+        if chain.is_extended:
+            lattice = Lattice(chain, scoring, chunk)
+            out[:], own[:], total = lattice.totals, lattice.by_state(lattice.occupancy()), lattice.totals.sum()
+        else:
+            total = trellis.smooth(chain.packed, scoring.evidence(chunk), bounds, out, own)
+        if total == -np.inf:
             own[np.repeat(out == -np.inf, np.diff(bounds))] = np.nan
 
     scoring.for_each_chunk(sequences, work)

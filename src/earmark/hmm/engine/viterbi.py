@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from earmark.arrays import Floats, Ints
 from earmark.hmm.engine import trellis
 from earmark.hmm.engine.chain import Chain
+from earmark.hmm.engine.lattice import Lattice
 from earmark.hmm.engine.scores import AS_GIVEN, Scorer, Scores, Scoring, checked_sequences
 from earmark.hmm.engine.sequences import Chunk
 
@@ -42,8 +43,12 @@ def viterbi(chain: Chain, scores: Scores, lengths: ArrayLike | None = None, *, s
     totals, path = np.empty(len(sequences.bounds) - 1), np.empty(len(sequences.frames), np.int64)
 
     def work(chunk: Chunk) -> None:
-        evidence = scoring.evidence(chunk, linear=False)
-        trellis.best_paths(chain.packed, evidence, chunk.bounds(), totals[chunk.sequences], path[chunk.span])
+        if chain.is_extended:
+            lattice = Lattice(chain, scoring, chunk, only_best=True)
+            totals[chunk.sequences], path[chunk.span] = lattice.totals, lattice.best_path()
+        else:
+            evidence = scoring.evidence(chunk, linear=False)
+            trellis.best_paths(chain.packed, evidence, chunk.bounds(), totals[chunk.sequences], path[chunk.span])
 
     scoring.for_each_chunk(sequences, work)
     return Alignment(totals, path)

@@ -1,145 +1,145 @@
-"""The methods that every estimator has.
+"""The methods that every estimator has. These judge and describe a model, and the rest are inherited."""
 
-`X` is an array or data frame of (frames, features), with `lengths` if it holds several sequences end to end,
-or else a list or a source of sequences. NaN marks a missing value.
-"""
-
-from collections.abc import Callable
-from functools import partial
+import copy
+from collections.abc import Hashable, Sequence
 from os import PathLike
-from typing import Any, TypeVar
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from earmark.arrays import Array, Floats, Ints
+from earmark.arrays import Floats, normalised
 from earmark.checks import checked_rows
 from earmark.hmm import engine
+from earmark.hmm.analysis.ordering import reordered
+from earmark.hmm.analysis.residuals import pseudo_residuals
+from earmark.hmm.analysis.summary import Summary
+from earmark.hmm.analysis.uncertainty import log_likelihood, uncertainty
 from earmark.hmm.engine import Chain, Sequences
 from earmark.hmm.estimators import storage
-from earmark.hmm.estimators.fitting import Fitting
-from earmark.hmm.estimators.inputs import as_sequences
-from earmark.hmm.estimators.online import OnlineFilter
-from earmark.hmm.estimators.settings import Seed, generator
-
-Answer = TypeVar("Answer")
+from earmark.hmm.estimators.generating import Generating
+from earmark.hmm.estimators.inputs import with_guidance
+from earmark.hmm.estimators.labelled import index_of
+from earmark.hmm.estimators.settings import Seed, checked_level, generator
 
 
-def _total(values: Floats) -> float:
-    return float(values[0] if len(values) == 1 else values.sum())
-
-
-class BaseHMM(Fitting):
+class BaseHMM(Generating):
     """What every estimator can do. To add a family, subclass `Emission` and give it to `HMM`."""
 
-    algorithm: str
-
-    def _ask(self, question: Callable[..., Answer], X: Any, lengths: ArrayLike | None) -> Answer:
-        """Call a function of the engine on the data."""
-        model, reader = self._model()
-        return question(model.transitions.chain, as_sequences(X, lengths, reader), scorer=model.emission)
-
-    def _sequences(self, X: Any, lengths: ArrayLike | None) -> Sequences:
-        return as_sequences(X, lengths, self._model()[1])
-
-    def score(self, X: Any, lengths: ArrayLike | None = None) -> float:
-        """The log-likelihood of all the sequences together; -inf if one is impossible."""
-        return _total(self._ask(engine.log_likelihoods, X, lengths))
-
-    def score_sequences(self, X: Any, lengths: ArrayLike | None = None) -> Floats:
-        """The log-likelihood of each sequence."""
-        return self._ask(engine.log_likelihoods, X, lengths)
-
-    def score_samples(self, X: Any, lengths: ArrayLike | None = None) -> tuple[float, Floats]:
-        """`score` and `predict_proba` in one pass. An impossible sequence's posteriors are NaN."""
-        scores, probabilities = self._ask(engine.posteriors, X, lengths)
-        return _total(scores), probabilities
-
-    def predict_proba(self, X: Any, lengths: ArrayLike | None = None) -> Floats:
-        """P(state | the frame's whole sequence), as (frames, states)."""
-        scores, probabilities = self._ask(engine.posteriors, X, lengths)
-        if _total(scores) == -np.inf:
-            engine.require_possible(scores)
-        return probabilities
-
-    def decode(self, X: Any, lengths: ArrayLike | None = None, algorithm: str | None = None) -> tuple[float, Ints]:
-        """The most probable path and its log probability: -inf, and states of -1, for an impossible sequence.
-
-        With `algorithm="map"`: each frame's most probable state, and the sum of those states' probabilities.
-        """
-        if (algorithm := algorithm or self.algorithm) == "viterbi":
-            scores, path = self._ask(engine.viterbi, X, lengths)
-            return _total(scores), path
-        if algorithm != "map":
-            raise ValueError(f"algorithm must be 'viterbi' or 'map', not {algorithm!r}.")
-        posteriors = self.predict_proba(X, lengths)
-        return float(posteriors.max(axis=1).sum()), posteriors.argmax(axis=1)
-
-    def predict(self, X: Any, lengths: ArrayLike | None = None) -> Ints:
-        """The states that `decode` finds."""
-        total, states = self.decode(X, lengths)
-        if total == -np.inf:
-            engine.require_possible(self.score_sequences(X, lengths))
-        return states
-
-    def filter(self, X: Any, lengths: ArrayLike | None = None) -> Floats:
-        """P(state | the sequence up to this frame), as (frames, states). End states play no part."""
-        return self._ask(engine.filtered, X, lengths)
-
-    def online_filter(self) -> OnlineFilter:
-        """A filter that takes a sequence bit by bit, with the parameters as they are now."""
-        return OnlineFilter(*self._model())
-
-    def forecast(self, X: Any, steps: int = 1) -> Floats:
-        """P(state) at each of the `steps` frames after the one sequence `X`, as (steps, states)."""
-        sequences, follower = self._sequences(X, None), self.online_filter()
-        if len(sequences) > 1:
-            raise ValueError(f"forecast continues one sequence, but X has {len(sequences)}.")
-        follower.push(sequences.frames[:])
-        return follower.forecast(steps)
-
-    def sample(
-        self, n_samples: int = 1, random_state: Seed = None, currstate: int | None = None, *, n_sequences: int = 1
-    ) -> tuple[Array, Ints]:
-        """Draw `n_sequences` sequences of `n_samples` frames, end to end: the frames, and their states."""
-        model = self._model()[0]
-        chain, rng = model.chain, generator(self.random_state if random_state is None else random_state)
-        if n_samples < 1 or n_sequences < 1:
-            raise ValueError("n_samples and n_sequences must be at least 1.")
-        if currstate is not None:
-            if not 0 <= currstate < self.n_components:
-                raise ValueError(f"currstate must be from 0 to {self.n_components - 1}, not {currstate}.")
-            chain = Chain(np.arange(self.n_components) == currstate, chain.transitions, chain.may_end)
-        states = engine.sample_paths(chain, n_samples, n_sequences, rng).ravel()
-        return self._as_given(model.emission.sample(states, rng)), states
-
-    def _as_given(self, frames: Array) -> Array:
-        """Frames in the form in which the user gives them."""
-        return frames
-
-    def sample_posterior(
-        self, X: Any, lengths: ArrayLike | None = None, n_paths: int = 1, random_state: Seed = None
-    ) -> Ints:
-        """Draw state paths in proportion to their probability given `X`, as (n_paths, frames)."""
-        rng = generator(self.random_state if random_state is None else random_state)
-        return self._ask(partial(engine.sample_posterior, count=n_paths, seed=rng), X, lengths)
-
-    def aic(self, X: Any, lengths: ArrayLike | None = None) -> float:
+    def aic(self, X: Any, lengths: ArrayLike | None = None, *, covariates: Any = None) -> float:
         """Akaike's information criterion; lower is better."""
-        return 2 * self.n_parameters() - 2 * self.score(X, lengths)
+        return 2 * self.n_parameters() - 2 * self.score(self._sequences(X, lengths, covariates))
 
-    def bic(self, X: Any, lengths: ArrayLike | None = None) -> float:
-        """The Bayesian information criterion; lower is better. Frames that are wholly missing do not count."""
-        sequences = self._sequences(X, lengths)
-        observed = sum(np.count_nonzero(~np.isnan(window.frames()).all(axis=1)) for window in sequences.windows())
-        return self.n_parameters() * float(np.log(max(observed, 1))) - 2 * self.score(sequences)
+    def bic(self, X: Any, lengths: ArrayLike | None = None, *, covariates: Any = None) -> float:
+        """The Bayesian information criterion; lower is better. Frames with nothing to score do not count."""
+        sequences = self._sequences(X, lengths, covariates)
+        return self.n_parameters() * float(np.log(max(self._count_scored(sequences), 1))) - 2 * self.score(sequences)
+
+    def _count_scored(self, sequences: Sequences) -> float:
+        is_scored = np.concatenate([self._model()[0].emission.is_scored(each.frames()) for each in sequences.windows()])
+        counts = np.add.reduceat(is_scored, sequences.bounds[:-1], dtype=np.float64)
+        return float(counts.sum() if sequences.weights is None else counts @ sequences.weights)
+
+    def summary(
+        self,
+        X: Any = None,
+        lengths: ArrayLike | None = None,
+        *,
+        covariates: Any = None,
+        weights: ArrayLike | None = None,
+        states: Any = None,
+        level: float = 0.95,
+    ) -> Summary:
+        """List the parameters and, given the training data, their standard errors and intervals.
+
+        Parameters
+        ----------
+        X, lengths, covariates, weights, states
+            What `fit` was given. A model does not keep its data.
+        level
+            The confidence level of the intervals.
+
+        Returns
+        -------
+        Summary
+            It prints as a table, and has the figures as arrays.
+        """
+        model, count, found = self._model()[0], self.n_parameters(), None
+        facts = [f"{type(self).__name__} with {self.n_components} states and {count} free parameters"]
+        if X is None:
+            facts.append("For standard errors and the log-likelihood, give summary the data.")
+        else:
+            sequences = with_guidance(self._sequences(X, lengths, covariates), self.n_components, weights, states)
+            score, frames = log_likelihood(model, sequences), self._count_scored(sequences)
+            criteria = f"AIC {2 * count - 2 * score:.3f}, BIC {count * np.log(max(frames, 1)) - 2 * score:.3f}"
+            facts.append(f"Log-likelihood {score:.3f}, {criteria}, from {frames:,.10g} frames")
+            found = uncertainty(model, sequences)
+        return Summary.of(model.named_parameters(), self._axis_labels(), facts, found, checked_level(level))
+
+    def _axis_labels(self) -> dict[str, Sequence[Hashable]]:
+        own = vars(self)
+        features, symbols = own.get("feature_names_in_"), own.get("symbols_")
+        labels = {
+            "states": [f"to {state}" for state in range(self.n_components)],
+            "features": features,
+            "symbols": features if symbols is None and self._columns() != 1 else symbols,
+            "covariates": own.get("covariate_names_in_"),
+        }
+        return {axis: list(names) for axis, names in labels.items() if names is not None}
+
+    def pseudo_residuals(
+        self, X: Any, lengths: ArrayLike | None = None, *, covariates: Any = None, random_state: Seed = None
+    ) -> Any:
+        """Find how far each value lies from what the frames before it predict, in standard deviations.
+
+        Parameters
+        ----------
+        X, lengths, covariates
+            As for `score`.
+        random_state
+            A count or a category spans a stretch of probability. With None it is put in the middle of that, and with
+            a seed at a random point.
+
+        Returns
+        -------
+        ndarray or DataFrame
+            Shape (frames, columns), with NaN for a value that is not scored. If the model is right, a column's
+            residuals are independent and standard normal; those of counts and categories only with a seed.
+        """
+        rng = None if random_state is None else generator(random_state)
+        return self._by_column(
+            pseudo_residuals(self._model()[0], self._sequences(X, lengths, covariates), rng), index_of(X), X
+        )
+
+    def transition_matrices(self, covariates: Any) -> Floats:
+        """The transition matrix that each row of `covariates` gives, as (rows, states, states)."""
+        rows = self._covariate_reader().read(covariates, np.array([0, len(covariates)]), has_begun=True)
+        assert rows is not None and (moves := self._model()[0].transitions.moves)
+        return np.exp(moves.log_matrices(rows)).transpose(2, 0, 1)
 
     def get_stationary_distribution(self) -> Floats:
-        """The long-run share of time in each state. If that depends on the start, it is from `startprob_`."""
+        """The long-run share of time in each state. If that depends on the start, it is from `startprob_`.
+
+        Any covariates are taken to stay at `covariate_means_`.
+        """
         self._require("transmat_")
         states = self._whole_number("n_components", 1)
         start = checked_rows("startprob_", getattr(self, "startprob_", np.full(states, 1 / states)), (states,))
-        return engine.stationary(Chain(start, checked_rows("transmat_", self.transmat_, (states, states))))
+        shares = engine.stationary(Chain(start, matrix := checked_rows("transmat_", self.transmat_, (states, states))))
+        return normalised(shares * stays.means()) if (stays := self._stays(matrix)) else shares
+
+    def reorder_states(self, order: ArrayLike) -> Self:
+        """Renumber the states, so that the present state `order[i]` becomes state `i`."""
+        if sorted(np.ravel(order).tolist()) != list(range(self.n_components)):
+            raise ValueError(f"order must list each state from 0 to {self.n_components - 1} once, not {order!r}.")
+        if (model := reordered(self._model()[0], np.ravel(order).astype(np.int64))) is None:
+            raise ValueError("The end states or the priors tell these states apart, so they cannot change places.")
+        (draft := copy.copy(self))._adopt(model)
+        draft._model()  # which refuses an order that the topology or a tie does not allow
+        if self._fitted_[0] == self._fingerprints():
+            draft._fitted_ = draft._fingerprints(), self._fitted_[1]
+        self.__dict__ = vars(draft)
+        return self
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the settings and parameters to one file, which replaces only a saved HMM. `hmm.load` reads it."""

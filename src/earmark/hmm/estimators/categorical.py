@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from earmark.arrays import Array, Floats, normalised
 from earmark.checks import checked_rows
-from earmark.hmm.emissions import Categorical
+from earmark.hmm.emissions import Symbols
 from earmark.hmm.emissions.categorical import checked_symbols
 from earmark.hmm.engine import Sequences
 from earmark.hmm.estimators.base import BaseHMM
@@ -81,17 +81,17 @@ class CategoricalHMM(BaseHMM):
             raise ValueError(f"symbols_ must name each of the {self.n_features or len(named)} symbols once.")
         return reader
 
-    def _as_given(self, frames: Array) -> Array:
-        return np.asarray(np.fromiter(self.symbols_, object)[frames]) if "symbols_" in vars(self) else frames
+    def _as_given(self, drawn: Array, known: Floats) -> Array:
+        return np.asarray(np.fromiter(self.symbols_, object)[drawn]) if "symbols_" in vars(self) else drawn
 
     def _columns(self) -> int:
         return 1
 
-    def _emission(self) -> Categorical:
+    def _emission(self) -> Symbols:
         table = checked_rows("emissionprob_", self.emissionprob_, (self.n_components, self.n_features))
-        return Categorical(table, self._prior("emissionprob_prior", table.shape, 1.0) - 1)
+        return Symbols(table, self._prior("emissionprob_prior", table.shape, 1.0) - 1)
 
-    def _attributes(self, emission: Categorical) -> dict[str, Any]:
+    def _attributes(self, emission: Symbols) -> dict[str, Any]:
         return {"emissionprob_": emission.probabilities}
 
     def _measure(self, sequences: Sequences, frames: Callable[[], Floats]) -> None:

@@ -10,9 +10,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from earmark.arrays import Array, normalised
+from earmark.arrays import normalised
 from earmark.cluster import spread_map
 from earmark.hmm import engine
+from earmark.hmm.analysis.ordering import in_order
 from earmark.hmm.engine import FrameError, Sequences
 from earmark.hmm.estimators.guessing import Guessing
 from earmark.hmm.estimators.inputs import as_sequences, with_guidance
@@ -35,7 +36,7 @@ class Fitting(Guessing):
     tol: float | None
     verbose: bool
     monitor_: ConvergenceMonitor
-    _learned_format_: Mapping[str, Array] = {}
+    _learned_format_: Mapping[str, Any] = {}
 
     def __post_init__(self) -> None:
         self.monitor_ = ConvergenceMonitor(self.tol, self.n_iter, self.verbose)
@@ -55,7 +56,13 @@ class Fitting(Guessing):
         return clone
 
     def fit(
-        self, X: Any, lengths: ArrayLike | None = None, *, weights: ArrayLike | None = None, states: Any = None
+        self,
+        X: Any,
+        lengths: ArrayLike | None = None,
+        *,
+        weights: ArrayLike | None = None,
+        states: Any = None,
+        covariates: Any = None,
     ) -> Self:
         """Estimate the parameters that `params` names. If this fails, the model stays as it was.
 
@@ -69,6 +76,8 @@ class Fitting(Guessing):
             Shape (sequences,). How many times each sequence counts.
         states
             Each frame's state, or -1 where it is unknown.
+        covariates
+            Shape (frames, covariates). Row `t` drives the move into frame `t`, by a multinomial logit.
 
         Returns
         -------
@@ -88,18 +97,23 @@ class Fitting(Guessing):
         vars(draft).update({shared: getattr(self.monitor_, shared) for shared in _MONITORED})
         draft._check_settings()
         missing = draft._forget_guessable()
+        is_begun = draft._is_anchored() or bool(draft._fingerprints())  # then the user has said where to start
         sequences = with_guidance(draft._read_afresh(X, lengths), self.n_components, weights, states)
+        draft._learn_covariates(covariates, sequences, X)
         template, starts_on = draft._starts(sequences, missing)
         workload = Workload(sequences, template, self.training == "viterbi")
         try:
-            firsts = draft._first_guesses(starts_on, template, workload) if missing else [template]
+            firsts = draft._first_guesses(starts_on, template, workload, is_begun) if missing else [template]
         except FrameError:  # in the sample, where its place means nothing to the user
             engine.log_likelihoods(template.chain, sequences, scorer=template.emission)
             raise
         model, monitor = draft._best_run(firsts, workload)
         if "startprob_" in missing and "s" in self.params and self.startprob_prior is None:
             model = _with_unseen_starts(model, template, len(sequences))
-        draft._adopt(model)
+        model = replace(model, emission=model.emission.settled())
+        draft._adopt(model if is_begun or states is not None else in_order(model, template))
+        for scaffold in "_measured_", "_covariate_scales_":
+            vars(draft).pop(scaffold, None)
         draft._fitted_ = draft._fingerprints(), template.n_parameters()
         _warn_if_unfinished(monitor)
         vars(self.monitor_).update(vars(monitor))
@@ -128,13 +142,13 @@ class Fitting(Guessing):
         sequences = as_sequences(X, lengths, reader)
         if reader.settle():
             sequences = as_sequences(X, lengths, reader)
-        found = {"feature_names_in_": reader.names, "symbols_": list(reader.symbols or ())}
-        learned = {name: np.fromiter(own, object) for name, own in found.items() if own and name not in vars(self)}
+        learned = {name: own for name, own in reader.learned().items() if name not in vars(self)}
         vars(self).update(learned, _learned_format_={**self._learned_format_, **learned})
         return sequences
 
-    def _first_guesses(self, starts_on: Callable[[int], Starts], template: Model, workload: Workload) -> list[Model]:
-        is_begun = self._is_anchored() or bool(self._fingerprints())  # then the user has said where to start
+    def _first_guesses(
+        self, starts_on: Callable[[int], Starts], template: Model, workload: Workload, is_begun: bool
+    ) -> list[Model]:
         is_hurried = self.n_iter is not None and self.n_iter < _FEWEST_FOR_A_SEARCH
         if self.n_init is None and not (is_hurried or is_begun):
             return [search(starts_on, template, workload)]
@@ -166,7 +180,7 @@ def _with_unseen_starts(model: Model, template: Model, sequences: int) -> Model:
     allowed = template.transitions.start > 0
     least = allowed * (_UNSEEN_STARTS / sequences / max(allowed.sum() - 1, 1))
     start = normalised(np.maximum(model.transitions.start, least))
-    return replace(model, transitions=replace(model.transitions, start=start))
+    return replace(model, transitions=model.transitions.replaced(start=start))
 
 
 def _warn_if_unfinished(monitor: ConvergenceMonitor) -> None:

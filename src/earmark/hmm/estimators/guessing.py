@@ -4,24 +4,29 @@ import copy
 import logging
 import zlib
 from abc import abstractmethod
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from functools import cache
 from typing import Any, ClassVar
 
 import numpy as np
 
-from earmark.arrays import Bools, Floats, normalised
-from earmark.checks import checked_rows
+from earmark.arrays import Floats
 from earmark.hmm.emissions import Emission
 from earmark.hmm.engine import Sequences
 from earmark.hmm.estimators.parameters import Parameters
 from earmark.hmm.estimators.settings import Seed, generator
+from earmark.hmm.families import Family
 from earmark.hmm.training.model import Model
 from earmark.hmm.training.sample import Sample, some_frames
 from earmark.hmm.training.starts import Starts
-from earmark.hmm.transitions.topology import even_start
 
 _log = logging.getLogger("earmark.hmm")
+
+
+def _fingerprint(value: Any) -> int:
+    if isinstance(value, Mapping | Family):
+        return zlib.crc32(repr(value).encode(errors="replace"))
+    return id(value) if isinstance(value, Emission) else zlib.crc32(np.asarray(value, np.float64).tobytes())
 
 
 class Guessing(Parameters):
@@ -46,15 +51,12 @@ class Guessing(Parameters):
         """Note whatever the family needs to know about the data. `frames` gives some of them."""
 
     def _fingerprints(self) -> dict[str, int]:
-        values = {name: self._value(name) for name in self._LETTERS.values() if name in vars(self)}
-        return {
-            name: id(value) if isinstance(value, Emission) else zlib.crc32(np.asarray(value, np.float64).tobytes())
-            for name, value in values.items()
-        }
+        return {name: _fingerprint(self._value(name)) for name in self._parameter_names() if name in vars(self)}
 
     def _forget_guessable(self) -> list[str]:
         """Drop the attributes that `fit` starts afresh, and return the names of all that are now missing."""
         by_hand = [name for name, mark in self._fingerprints().items() if mark != self._fitted_[0].get(name)]
+        names = self._parameter_names()
         if self.init_params is None:
             if by_hand:
                 _log.warning(
@@ -62,15 +64,15 @@ class Guessing(Parameters):
                     "instead; init_params='' keeps them all, without this message.",
                     ", ".join(name.lstrip("_") for name in by_hand),
                 )
-            dropped = [name for name in self._LETTERS.values() if name not in (*by_hand, *self._begun_by_hand_)]
+            dropped = [name for name in names if name not in (*by_hand, *self._begun_by_hand_)]
         else:
-            dropped = [name for letter, name in self._LETTERS.items() if letter in self.init_params]
+            dropped = [name for name, letter in names.items() if letter in self.init_params]
         for name in dropped:
             if vars(self).pop(name, None) is not None and name in by_hand:
                 _log.warning("The %s that you set will be overwritten, because init_params names it.", name.lstrip("_"))
-        kept = [name for name in self._LETTERS.values() if name in vars(self)]
+        kept = [name for name in names if name in vars(self)]
         self._begun_by_hand_ = kept if self.init_params is None else ()
-        return [name for name in self._LETTERS.values() if name not in kept]
+        return [name for name in self._parameter_names() if name not in kept]
 
     def _starts(self, sequences: Sequences, missing: list[str]) -> tuple[Model, Callable[[int], Starts]]:
         """The model with placeholders for what is `missing`, and a source of first guesses for each size of sample."""
@@ -78,7 +80,7 @@ class Guessing(Parameters):
         self._measure(sequences, frames)
         family, placeholders = set(self._LETTERS.values()) - {"startprob_", "transmat_"}, dict[str, Any]()
         if set(missing) - family:
-            placeholders = {"startprob_": even_start(allowed := self._first_moves()), "transmat_": normalised(allowed)}
+            placeholders = self._chain_placeholders()
         template = self._filled(
             placeholders | (self._placeholders(frames()) if family & set(missing) else {})
         )._model()[0]
@@ -90,15 +92,9 @@ class Guessing(Parameters):
         def starts_on(size: int) -> Starts:
             may_cut = "startprob_" in missing and bool(template.chain.start.all()) and template.chain.may_end is None
             sample, rng = Sample.of(sequences, size, may_cut, frames()), generator(self.random_state)
-            return Starts(template, sample, None if self._is_anchored() else guess, "transmat_" in missing, rng)
+            return Starts(template, sample, None if self._is_anchored() else guess, missing, rng)
 
         return template, starts_on
-
-    def _first_moves(self) -> Bools:
-        shape = (self._whole_number("n_components", 1),) * 2
-        if "transmat_" in vars(self):
-            return checked_rows("transmat_", self.transmat_, shape) > 0
-        return np.ones(shape, np.bool_) if (moves := self._allowed_moves()) is None else moves
 
     def _filled(self, values: dict[str, Any]) -> "Guessing":
         """A copy that has these `values` for the attributes that are not set."""

@@ -1,6 +1,6 @@
 """Turns the forms in which people pass data into `Sequences`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,19 +15,19 @@ _COPY_UP_TO = 1 << 18  # numbers; a larger list of sequences is joined a chunk a
 
 
 def as_sequences(X: Any, lengths: ArrayLike | None, reader: Reader) -> Sequences:
-    width = reader.width
-    if type(X) is np.ndarray and X.ndim == 2 and X.shape[1] == width and X.size and X.dtype.kind in "iuf":
+    if reader.takes_as_it_is(X):
         return Sequences.of(X, lengths)
     if isinstance(X, Sequences):
-        return Sequences(X.frames, X.bounds)
-    if not hasattr(X, "__array__") and not isinstance(X, Sequence) and (callable(X) or isinstance(X, Iterable)):
+        return Sequences(X.frames, X.bounds, covariates=X.covariates)
+    if (
+        not hasattr(X, "__array__")
+        and not isinstance(X, Sequence | Mapping)
+        and (callable(X) or isinstance(X, Iterable))
+    ):
         return _streamed(X, lengths, reader)
-    if lengths is None and _is_list_of_sequences(X, width):
+    if lengths is None and _is_list_of_sequences(X, reader.width):
         return _listed(X, reader)
-    frames = reader.read(X, "X")
-    if width == 1 and frames.ndim == 2 and len(frames) == 1 and not hasattr(X, "columns"):
-        frames = frames.T
-    return Sequences.of(_frames(frames, width, "X"), lengths)
+    return reader.sequences(X, lengths)
 
 
 def with_guidance(sequences: Sequences, n_states: int, weights: ArrayLike | None, states: Any) -> Sequences:
@@ -62,9 +62,9 @@ def _known_states(states: Any, sequences: Sequences, n_states: int) -> Ints:
 def _is_list_of_sequences(X: Any, width: int | None) -> bool:
     if isinstance(X, np.ndarray):
         return X.ndim == 3 or (X.dtype == object and X.ndim == 1 and len(X) > 0 and np.ndim(X[0]) > 0)
-    if not isinstance(X, list | tuple) or not X or np.ndim(X[0]) == 0:
+    if not isinstance(X, list | tuple) or not X or (np.ndim(X[0]) == 0 and not isinstance(X[0], Mapping)):
         return False
-    if np.ndim(X[0]) > 1:
+    if np.ndim(X[0]) != 1:
         return True
     # Flat items are frames, as hmmlearn has it, unless they cannot be.
     sizes = {np.size(item) for item in X}
@@ -79,10 +79,11 @@ def _is_list_of_sequences(X: Any, width: int | None) -> bool:
 
 
 def _each_checked(items: Iterable[Any], reader: Reader) -> Iterator[Array]:
-    width = reader.width
+    width = None
     for number, item in enumerate(items):
-        yield (frames := _frames(reader.read(item, f"X[{number}]"), width, f"X[{number}]"))
-        width = frames.shape[1]
+        if (frames := reader.frames(item, f"X[{number}]")).shape[1] != (width := width or frames.shape[1]):
+            raise ValueError(f"X[{number}] must have shape (frames, {width}), not {frames.shape}.")
+        yield frames
 
 
 def _listed(X: Any, reader: Reader) -> Sequences:
@@ -105,12 +106,3 @@ def _streamed(X: Any, lengths: ArrayLike | None, reader: Reader) -> Sequences:
     if len(bounds := bounds_of([len(part) for part in read()])) == 1:
         raise ValueError("X is empty.")
     return Sequences(Streamed(read, bounds), bounds)
-
-
-def _frames(array: Array, width: int | None, name: str) -> Array:
-    if not array.size:
-        raise ValueError(f"{name} is empty.")
-    frames = array[:, None] if array.ndim == 1 else array
-    if frames.ndim != 2 or width not in (None, frames.shape[1]):
-        raise ValueError(f"{name} must have shape (frames, {width or 'features'}), not {array.shape}.")
-    return frames

@@ -5,14 +5,15 @@ from pathlib import Path
 
 from earmark.hmm.estimators.base import BaseHMM
 from earmark.hmm.estimators.categorical import CategoricalHMM
+from earmark.hmm.estimators.custom import HMM
 from earmark.hmm.estimators.gaussian import GaussianHMM
 from earmark.hmm.estimators.mixture import GMMHMM
 from earmark.hmm.estimators.multinomial import MultinomialHMM
 from earmark.hmm.estimators.poisson import PoissonHMM
-from earmark.hmm.estimators.storage import HMM_FORMAT, restore
+from earmark.hmm.estimators.storage import HMM_FORMAT, restore, revived
 
 _CLASSES: dict[str, type[BaseHMM]] = {
-    each.__name__: each for each in (CategoricalHMM, GaussianHMM, GMMHMM, PoissonHMM, MultinomialHMM)
+    each.__name__: each for each in (CategoricalHMM, GaussianHMM, GMMHMM, PoissonHMM, MultinomialHMM, HMM)
 }
 
 
@@ -35,5 +36,6 @@ def load(path: str | PathLike[str]) -> BaseHMM:
         If the file cannot be read, or any shape or value in it is wrong.
     """
     with HMM_FORMAT.open(Path(path)) as (header, arrays):
-        restore(estimator := _CLASSES[header["class"]](**header["settings"]), header, arrays)
+        settings = {name: revived(value) for name, value in header["settings"].items()}
+        restore(estimator := _CLASSES[header["class"]](**settings), header, arrays)
         return estimator

@@ -1,19 +1,20 @@
 """The fitted attributes, which users may set or edit at any time, and the model that they stand for."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from earmark.arrays import Array, Bools, Floats
-from earmark.checks import checked_array, checked_rows, place
+from earmark.arrays import Array
 from earmark.hmm.emissions import Emission
+from earmark.hmm.estimators.chain_parameters import OPTIONAL_ATTRIBUTES, ChainParameters
+from earmark.hmm.estimators.covariates import CovariateReader
 from earmark.hmm.estimators.errors import HMMLEARN_HOOKS, hook_error, not_fitted
 from earmark.hmm.estimators.reading import Reader
-from earmark.hmm.estimators.settings import Settings
+from earmark.hmm.families import Family
 from earmark.hmm.training.model import Model
-from earmark.hmm.transitions import FixedTransitions
-from earmark.hmm.transitions.topology import left_to_right
+from earmark.hmm.transitions import Stays
 
 
 class FeatureCount:
@@ -26,11 +27,7 @@ class FeatureCount:
         vars(estimator)["n_features"] = count
 
 
-class Parameters(Settings, ABC):
-    n_components: int
-    params: str
-    startprob_: Floats
-    transmat_: Floats
+class Parameters(ChainParameters, ABC):
     feature_names_in_: Array
     n_features = FeatureCount()
 
@@ -87,59 +84,58 @@ class Parameters(Settings, ABC):
         names = vars(self).get("feature_names_in_")
         return Reader(self._columns(), None if names is None else list(names))
 
+    def _covariate_reader(self) -> CovariateReader:
+        names = vars(self).get("covariate_names_in_")
+        return CovariateReader(self._model()[0].transitions, None if names is None else list(names))
+
+    def _possible_names(self) -> dict[str, str]:
+        """The attributes that may hold parameters, and the letter of each."""
+        return {name: letter for letter, name in self._LETTERS.items()} | dict.fromkeys(OPTIONAL_ATTRIBUTES, "t")
+
+    def _parameter_names(self) -> dict[str, str]:
+        """Those of `_possible_names` that this model has or needs."""
+        absent = set(OPTIONAL_ATTRIBUTES) - vars(self).keys() - {"durations_" if self.durations is not None else ""}
+        return {name: letter for name, letter in self._possible_names().items() if name not in absent}
+
     def _model(self) -> tuple[Model, Reader]:
         """The model that the attributes stand for, and how it reads frames. It is rebuilt only after a change."""
         # Comparing bytes catches edits in place, for far less than checking the arrays again would cost.
         if (built := self._built_) is None or list(map(np.ndarray.tobytes, built[2])) != built[3]:
-            self._require(*self._LETTERS.values())
+            self._require(*(names := self._parameter_names()))
             learn_emission = any(letter in self.params for letter in self._LETTERS if letter not in "st")
-            model, arrays = Model(self._transitions(), self._emission(), learn_emission), []
-            for name in self._LETTERS.values():
-                if not isinstance(value := vars(self)[name], Emission):
-                    vars(self)[name] = np.asarray(value)
-                    arrays.append(vars(self)[name])
+            transitions = self._transitions()
+            model = Model(transitions, self._emission(), learn_emission, self._stays(transitions.matrix))
+            arrays = [array for name in names if name in vars(self) for array in self._settle(name, model)]
+            if transitions.is_stationary:
+                vars(self)["startprob_"] = transitions.start
             vars(self)["_built_"] = built = model, self._reader(), arrays, [array.tobytes() for array in arrays]
         return built[0], built[1]
 
+    def _settle(self, name: str, model: Model) -> list[Array]:
+        """Keep an attribute in the form that can be edited in place, and return the arrays that such edits change."""
+        if isinstance(value := vars(self)[name], Mapping | Family):
+            own = vars(self)[name] = model.stays.family if model.stays and name == "durations_" else model.emission
+            return [each.values for each in own.named_parameters().values()]
+        if isinstance(value, Emission):
+            return []
+        vars(self)[name] = np.asarray(value)
+        return [vars(self)[name]]
+
     def _adopt(self, model: Model) -> None:
-        chain = {"startprob_": model.transitions.start, "transmat_": model.transitions.matrix}
-        vars(self).update(chain | self._attributes(model.emission), _built_=None)
+        vars(self).update(self._chain_attributes(model) | self._attributes(model.emission), _built_=None)
 
     def _last_axis(self, name: str) -> int | None:
         shape = np.shape(vars(self).get(name, ()))
         return shape[-1] if len(shape) > 1 else None
 
+    def _is_implied(self, name: str) -> bool:
+        """Whether the settings say what a parameter is, so that its attribute need not."""
+        if name == "durations_":
+            return not any(
+                each.ties.count for each in Stays.broad(self.durations, self.n_components).named_parameters().values()
+            )
+        return name == "startprob_" and self._is_stationary
+
     def _require(self, *names: str) -> None:
-        if missing := [name.lstrip("_") for name in names if not hasattr(self, name)]:
+        if missing := [name.lstrip("_") for name in names if not hasattr(self, name) and not self._is_implied(name)]:
             raise not_fitted(f"This {type(self).__name__} has no {' or '.join(missing)}: call fit, or set it.")
-
-    def _transitions(self) -> FixedTransitions:
-        states = self._whole_number("n_components", 1)
-        start = checked_rows("startprob_", self.startprob_, (states,))
-        transitions = checked_rows("transmat_", self.transmat_, (states, states))
-        if (allowed := self._allowed_moves()) is not None and (wrong := (transitions > 0) & ~allowed).any():
-            raise ValueError(f"{place('transmat_', wrong)} is not zero, but the topology forbids that move.")
-        priors = self._prior("startprob_prior", start.shape, 1.0), self._prior("transmat_prior", transitions.shape, 1.0)
-        return FixedTransitions(start, transitions, self._may_end(), self.params, priors[0] - 1, priors[1] - 1)
-
-    def _allowed_moves(self) -> Bools | None:
-        """None if the topology allows every move."""
-        states = self._whole_number("n_components", 1)
-        if isinstance(self.topology, str):
-            if self._choice("topology", "full", "left-to-right") == "full":
-                return None
-            return left_to_right(states, self._whole_number("skips", 0))
-        allowed = checked_array("topology", self.topology, (states, states), least=0) > 0
-        if (stuck := ~allowed.any(axis=1)).any():
-            raise ValueError(f"{place('topology', stuck)} allows no move; let that state at least stay.")
-        return allowed
-
-    def _may_end(self) -> Bools | None:
-        if self.end_states is None:
-            return None
-        may_end = np.zeros(self.n_components, np.bool_)
-        try:
-            may_end[np.atleast_1d(self.end_states)] = True
-        except IndexError:
-            raise ValueError(f"end_states must list states from 0 to {len(may_end) - 1}: {self.end_states}.") from None
-        return may_end

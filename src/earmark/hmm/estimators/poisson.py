@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from earmark.arrays import Floats
 from earmark.checks import checked_array
-from earmark.hmm.emissions import Poisson
+from earmark.hmm.emissions import PoissonCounts
 from earmark.hmm.estimators.base import BaseHMM
 from earmark.hmm.estimators.settings import Seed
 
@@ -50,14 +50,14 @@ class PoissonHMM(BaseHMM):
     def _columns(self) -> int | None:
         return self._last_axis("lambdas_")
 
-    def _emission(self) -> Poisson:
+    def _emission(self) -> PoissonCounts:
         rates = checked_array("lambdas_", self.lambdas_, (self.n_components, None), least=0)
         priors = self._prior("lambdas_prior", rates.shape), self._prior("lambdas_weight", rates.shape)
         if any(np.any(prior < 0) for prior in priors):
             raise ValueError("lambdas_prior and lambdas_weight must not be negative.")
-        return Poisson(rates, *priors)
+        return PoissonCounts(rates, *priors)
 
-    def _attributes(self, emission: Poisson) -> dict[str, Any]:
+    def _attributes(self, emission: PoissonCounts) -> dict[str, Any]:
         return {"lambdas_": emission.rates}
 
     def _placeholders(self, frames: Floats) -> dict[str, Any]:

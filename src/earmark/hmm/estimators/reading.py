@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from earmark.arrays import Array
+from earmark.arrays import Array, Floats
+from earmark.hmm.engine import Sequences
 from earmark.text import some_of
 
 
-def _is_missing(value: Any) -> bool:
+def is_missing(value: Any) -> bool:
     return value is None or type(value).__name__ == "NAType" or value != value
 
 
@@ -27,7 +29,7 @@ def numbers(values: Any, name: str) -> Array:
         if hasattr(values, "iloc"):  # pandas can do it much faster
             return np.asarray(values.to_numpy(np.float64, na_value=np.nan))
         if array.dtype.kind == "O":
-            array = np.reshape([np.nan if _is_missing(value) else value for value in array.flat], array.shape)
+            array = np.reshape([np.nan if is_missing(value) else value for value in array.flat], array.shape)
         return array.astype(np.float64)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must be a rectangular array of real numbers: {error}") from error
@@ -55,6 +57,41 @@ class Reader:
             return self._numbered(texts, self.symbols, name, values)
         return numbers(values, name)
 
+    @property
+    def n_lags(self) -> int:
+        """How far back a frame reaches for its lags."""
+        return 0
+
+    def takes_as_it_is(self, values: Any) -> bool:
+        is_table = type(values) is np.ndarray and values.ndim == 2 and values.shape[1] == self.width
+        return bool(is_table and values.size and values.dtype.kind in "iuf")
+
+    def frames(self, values: Any, name: str) -> Array:
+        """Of one sequence."""
+        return _shaped(self.read(values, name), self.width, name)
+
+    def sequences(self, values: Any, lengths: ArrayLike | None) -> Sequences:
+        """That lie end to end."""
+        frames = self.read(values, "X")
+        is_a_row = self.width == 1 and frames.ndim == 2 and len(frames) == 1 and not hasattr(values, "columns")
+        return Sequences.of(_shaped(frames.T if is_a_row else frames, self.width, "X"), lengths)
+
+    def joined(self, earlier: Array, later: Array) -> Floats:
+        """Two stretches of frames as one sequence."""
+        return np.concatenate([earlier, later], dtype=np.float64)
+
+    def unknown_frames(self, count: int, regressors: Any, earlier: Array | None = None) -> Floats:
+        """Frames that are missing but for their `regressors`, after any `earlier` ones."""
+        if regressors is not None:
+            raise ValueError("The model has no regressors.")
+        frames = np.broadcast_to(np.nan, (count, self.width or 1 if earlier is None else earlier.shape[1]))
+        return frames if earlier is None else self.joined(earlier, frames)
+
+    def learned(self) -> dict[str, Any]:
+        """What it knows of the data's form, as the estimator's attributes."""
+        found = {"feature_names_in_": self.names, "symbols_": list(self.symbols or ())}
+        return {name: np.fromiter(own, object) for name, own in found.items() if own}
+
     def settle(self) -> bool:
         """Stop learning. If there were new symbols, they now have their numbers, and the data must be read again."""
         self.is_learning = False
@@ -77,7 +114,7 @@ class Reader:
         raise ValueError(f"{name} has the columns {given}, but the model's are {wanted}.")
 
     def _numbered(self, texts: Array, symbols: dict[Hashable, int], name: str, given: Any) -> Array:
-        distinct = [text for text in dict.fromkeys(texts.flat) if not _is_missing(text)]
+        distinct = [text for text in dict.fromkeys(texts.flat) if not is_missing(text)]
         if self.is_learning and not symbols:
             for dtype in list(given.dtypes) if hasattr(given, "columns") else [getattr(given, "dtype", None)]:
                 self._categories += list(getattr(dtype, "categories", ()))
@@ -88,6 +125,15 @@ class Reader:
             known = some_of(list(map(repr, symbols))) or "numbers, since symbols_ is not set"
             raise ValueError(f"{name}[{place}] is {unknown[0]!r}, which is no symbol of this model. They are {known}.")
         return np.reshape([symbols.get(text, np.nan) for text in texts.flat], texts.shape)
+
+
+def _shaped(array: Array, width: int | None, name: str) -> Array:
+    if not array.size:
+        raise ValueError(f"{name} is empty.")
+    frames = array[:, None] if array.ndim == 1 else array
+    if frames.ndim != 2 or width not in (None, frames.shape[1]):
+        raise ValueError(f"{name} must have shape (frames, {width or 'features'}), not {array.shape}.")
+    return frames
 
 
 def _as_texts(values: Any) -> Array | None:

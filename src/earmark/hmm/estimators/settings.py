@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from earmark.arrays import Floats
+from earmark.hmm.families import Family
 
 Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
 
@@ -46,7 +47,23 @@ SHARED_ARGUMENTS = """
         parameter or `n_iter` is under 50.
     training
         "baum-welch", or "viterbi", which counts along the best path only.
+    start
+        "estimated", or "stationary", with which `startprob_` is the stationary distribution of `transmat_`.
+    durations
+        `Poisson()`, `NegativeBinomial()` or `Categorical(longest)`, for a semi-Markov model. A stay in a state has one
+        frame more than a draw from it. The fitted family is `durations_`, and `transmat_` then says which state is next.
+    transmat_constraints
+        Shape (states, states). An entry is None for an estimate, a number to hold, or a word that ties entries.
+    as_frame
+        Whether `predict`, `predict_proba`, `filter` and the like answer a data frame with one. With None, only an
+        `HMM` with families does.
 """
+
+
+def checked_level(level: float) -> float:
+    if not 0 < level < 1:
+        raise ValueError(f"level must be between 0 and 1, such as 0.95, not {level!r}.")
+    return level
 
 
 def generator(seed: Seed) -> np.random.Generator:
@@ -63,6 +80,10 @@ class Settings:
     end_states: int | Sequence[int] | None = None
     n_init: int | None = None
     training: Literal["baum-welch", "viterbi"] = "baum-welch"
+    start: Literal["estimated", "stationary"] = "estimated"
+    durations: Family | None = None
+    transmat_constraints: Any = None
+    as_frame: bool | None = None
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)

@@ -64,3 +64,19 @@ def trace_back(
                     mass += math.exp(beliefs[t, sources[at]] + logs[at] - peak)
                     work[at - first] = mass
                 out[draw_number, t] = state = sources[first + _pick(work, 0, size, uniforms[draw_number, t] * mass)]
+
+
+@kernel
+def autoregress(slopes: Floats, states: Ints, values: Floats) -> None:
+    """Add to `values`, which are (paths, frames, features), what their own earlier frames contribute.
+
+    `slopes` is (states, features, lags, features), and `states` is (paths, frames).
+    """
+    _, features, lags, _ = slopes.shape
+    for path in range(len(values)):
+        for t in range(values.shape[1]):
+            for feature in range(features):
+                for lag in range(min(lags, t)):
+                    for other in range(features):
+                        slope = slopes[states[path, t], feature, lag, other]
+                        values[path, t, feature] += slope * values[path, t - 1 - lag, other]

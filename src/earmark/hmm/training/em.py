@@ -9,11 +9,12 @@ import numpy as np
 
 from earmark.hmm.engine import Counts
 from earmark.hmm.training.model import Model
-from earmark.hmm.training.stopping import MOST_ITERATIONS, ConvergenceMonitor
+from earmark.hmm.training.stopping import MOST_ITERATIONS, ROUNDING, ConvergenceMonitor
 from earmark.hmm.training.workload import Workload
 
 _GROWTH = 4.0  # of the longest jump, after one of that length has paid
 _SHORTEST = 1.5  # a shorter jump gains less than the step that it costs
+_MOST_HALVINGS = 30
 
 
 class Step(NamedTuple):
@@ -29,6 +30,18 @@ class Step(NamedTuple):
         counts = workload.expect(model)
         return Step(model, counts, counts.log_likelihood + model.log_prior(), model.updated(counts))
 
+    def next(self, workload: Workload) -> "Step":
+        """The step from the update or, if that has overshot, from a point on the way to it."""
+        if not self.model.may_overshoot:
+            return Step.of(self.update, workload)
+        model = self.update
+        for _ in range(_MOST_HALVINGS):
+            with suppress(ValueError):  # the data may be impossible there
+                if (step := Step.of(model, workload)).objective >= self.objective - ROUNDING * abs(self.objective):
+                    return step
+            model = model.at((self.model.coordinates() + model.coordinates()) / 2)
+        return self._replace(update=self.model)
+
     @property
     def merit(self) -> float:
         """What fits are compared by."""
@@ -36,9 +49,10 @@ class Step(NamedTuple):
 
 
 def plain_steps(model: Model, workload: Workload) -> Iterator[Step]:
+    step = Step.of(model, workload)
     while True:
-        yield (step := Step.of(model, workload))
-        model = step.update
+        yield step
+        step = step.next(workload)
 
 
 def accelerated_steps(model: Model, workload: Workload) -> Iterator[Step]:
@@ -48,7 +62,7 @@ def accelerated_steps(model: Model, workload: Workload) -> Iterator[Step]:
     first, longest = Step.of(model, workload), _GROWTH
     while True:
         yield first
-        yield (second := Step.of(first.update, workload))
+        yield (second := first.next(workload))
         origin, middle, end = first.model.coordinates(), second.model.coordinates(), second.update.coordinates()
         slope, bend = middle - origin, end - 2 * middle + origin
         length, landing = min((float(slope @ slope) / (float(bend @ bend) + 1e-300)) ** 0.5, longest), None
@@ -60,7 +74,7 @@ def accelerated_steps(model: Model, workload: Workload) -> Iterator[Step]:
                 landing, longest = None, max(length / _GROWTH, _GROWTH / 2)
             elif length == longest:
                 longest *= _GROWTH
-        first = landing or Step.of(second.update, workload)
+        first = landing or second.next(workload)
 
 
 def train(model: Model, workload: Workload, monitor: ConvergenceMonitor) -> Model:

@@ -45,7 +45,7 @@ def _read(sequences: Sequences, picks: Ints) -> Floats:
 
 @dataclass(frozen=True)
 class Sample:
-    """Stretches of the data as `sequences` of their own, with their weights and known states."""
+    """Stretches of the data as `sequences` of their own, with their weights, known states and covariates."""
 
     sequences: Sequences
     is_whole: bool
@@ -74,7 +74,8 @@ class Sample:
         picks = [bounds[block] + _spread_out(bounds[block + 1] - bounds[block], size) for block in blocks]
         rows, own_bounds = np.concatenate(picks), bounds_of(list(map(len, picks)))
         states = None if data.states is None else data.states[rows]
-        return Sample(Sequences(_read(data, rows), own_bounds, weights, states), is_whole=False)
+        covariates = None if data.covariates is None else data.covariates[rows]
+        return Sample(Sequences(_read(data, rows), own_bounds, weights, states, covariates), is_whole=False)
 
     @cached_property
     def _lengths(self) -> Ints:

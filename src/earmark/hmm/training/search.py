@@ -66,4 +66,5 @@ def _explore(starts: Starts, firsts: list[Model], data: Workload, budget: float)
 def _reopened(model: Model, first: Model) -> Model:
     """What died out in a run may be needed yet, above all for data that the run did not see."""
     emission = model.emission.softened() if model.learn_emission else model.emission
-    return replace(model, transitions=model.transitions.reopened(first.transitions), emission=emission)
+    stays = model.stays.softened() if model.stays and model.learned_stays else model.stays
+    return replace(model, transitions=model.transitions.reopened(first.transitions), emission=emission, stays=stays)

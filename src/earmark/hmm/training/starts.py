@@ -1,6 +1,6 @@
 """Models to start EM from. Each is made from a rough labelling of a sample's frames."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import cached_property
 
@@ -22,7 +22,8 @@ _ROUGH_ROUNDS, _CLUSTERED = 4, 1000  # of k-means, and the points that it sees
 class Starts:
     """`template` has what the user set, and placeholders for the rest.
 
-    The matrix is guessed if `guesses_matrix`. With no `guess`, the user has said where the states lie, and that stays.
+    The matrix and the durations are guessed if they are `missing`. With no `guess`, the user has said where the states
+    lie, and that stays.
     """
 
     def __init__(
@@ -30,11 +31,11 @@ class Starts:
         template: Model,
         sample: Sample,
         guess: EmissionGuess | None,
-        guesses_matrix: bool,
+        missing: Collection[str],
         rng: np.random.Generator,
     ) -> None:
         self.template, self.sample, self._guess, self.rng = template, sample, guess, rng
-        self._guesses_matrix, self._is_anchored, self._states = guesses_matrix, guess is None, template.chain.n_states
+        self._missing, self._is_anchored, self._states = missing, guess is None, template.chain.n_states
         self._is_ordered = is_left_to_right(template.transitions.matrix > 0)
 
     @cached_property
@@ -61,7 +62,9 @@ class Starts:
         return np.asarray(self._clustered(view[members], 2) == 1)
 
     def scores(self, model: Model) -> Floats:
-        return model.emission.log_scores(self.sample.sequences.frames[:][self.sample.is_observed], self._states)
+        """Of each observed frame in each state, at best if it depends on earlier states too."""
+        scores = model.emission.log_scores(self.sample.sequences.frames[:][self.sample.is_observed], self._states)
+        return scores.reshape(len(scores), self._states, -1).max(axis=2) if model.emission.state_memory else scores
 
     def _clustered(self, points: Floats, count: int) -> Ints:
         some = points if len(points) <= _CLUSTERED else points[self.rng.integers(len(points), size=_CLUSTERED)]
@@ -91,7 +94,10 @@ class Starts:
         is_known = self.sample.known >= 0
         occupancy[is_known] = np.eye(self._states)[self.sample.known[is_known]]
         transitions = self.template.transitions
-        if self._guesses_matrix:
+        if "transmat_" in self._missing:
             transitions = transitions.guessed(self.sample.pairs(occupancy), self.rng)
         emission = self._guess(self.sample.frames, occupancy, self.rng) if self._guess else self.template.emission
-        return replace(self.template, transitions=transitions, emission=emission)
+        stays = self.template.stays
+        if stays and "durations_" in self._missing:
+            stays = stays.guessed(occupancy.argmax(axis=1))
+        return replace(self.template, transitions=transitions, emission=emission, stays=stays)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 MOST_ITERATIONS = 2000  # unless `n_iter` is given
 _TOLERANCE, _USUAL_FRAMES = 5e-4, 10_000  # nats; with more frames than these, it grows in proportion
 _SPAN = 4  # iterations that a plateau is judged over
-_ROUNDING = 1e-11
+ROUNDING = 1e-11
 
 
 class ConvergenceWarning(UserWarning):
@@ -20,7 +20,7 @@ def tolerance_for(frames: int) -> float:
 
 def has_peaked(objective: Sequence[float], tolerance: float) -> bool:
     """Small gains are not enough, as a plateau has them too. There they grow, and at a peak they shrink."""
-    if len(objective) > 1 and abs(objective[-1] - objective[-2]) < tolerance / 500 + _ROUNDING * abs(objective[-1]):
+    if len(objective) > 1 and abs(objective[-1] - objective[-2]) < tolerance / 500 + ROUNDING * abs(objective[-1]):
         return True
     if len(objective) <= _SPAN:
         return False
@@ -74,7 +74,7 @@ class ConvergenceMonitor:
             return has_peaked(self.objective, tolerance_for(self.frames))
         if self.iter < 2:
             return False
-        return -max(self.tol, _ROUNDING * abs(self.objective[-1])) < self.objective[-1] - self.objective[-2] < self.tol
+        return -max(self.tol, ROUNDING * abs(self.objective[-1])) < self.objective[-1] - self.objective[-2] < self.tol
 
     def report(self, log_prob: float) -> None:
         """Take the log-likelihood of the next iteration."""

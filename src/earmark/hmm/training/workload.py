@@ -6,7 +6,7 @@ from itertools import groupby
 from operator import add
 
 from earmark.cluster import Resident, has_cluster
-from earmark.hmm.engine import Chunk, Counts, Sequences, Streamed, count_all_paths, count_best_path
+from earmark.hmm.engine import Chunk, Counts, Sequences, Streamed, count_all_paths, count_best_path, count_histories
 from earmark.hmm.training.model import Model
 from earmark.parallel import ordered_map
 
@@ -21,7 +21,9 @@ class Workload:
 
     def __init__(self, sequences: Sequences, like: Model, is_viterbi: bool = False) -> None:
         self.frames, self.is_viterbi = len(sequences.frames), is_viterbi
-        self._chunks = sequences.chunks(like.emission.chunk_frames(like.chain.n_states))
+        self._chunks = sequences.chunks(
+            like.emission.chunk_frames(count_histories(like.chain.n_states, like.chain.memory))
+        )
         self._shards = -(-len(self._chunks) // _SHARD)
         self._resident = Resident(self._shard) if self._shards > 1 and has_cluster() else None
         # Runs that share a stream, or shards on a cluster, take turns; each then has every core.

@@ -1,6 +1,7 @@
 """Which moves are allowed, as a mask of (states, states)."""
 
 import numpy as np
+import scipy
 
 from earmark.arrays import Bools, Floats, normalised
 
@@ -20,3 +21,8 @@ def even_start(allowed: Bools) -> Floats:
     if np.tril(allowed, -1).any():
         return np.full(len(allowed), 1 / len(allowed))
     return normalised(np.triu(allowed, 1).sum(axis=0) == 0)
+
+
+def is_connected(allowed: Bools) -> bool:
+    """Whether every state can reach every other."""
+    return bool(allowed.all() or scipy.sparse.csgraph.connected_components(allowed, connection="strong")[0] == 1)
