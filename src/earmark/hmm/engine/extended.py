@@ -20,8 +20,8 @@ class Moves(ABC):
         """Of the move into each frame, as (states, states, frames)."""
 
     @abstractmethod
-    def starts(self, covariates: Floats) -> Floats:
-        """Given the first frame of each sequence, as (sequences, states) or, if all are alike, (1, states)."""
+    def starts(self, logs: Floats, firsts: Ints) -> Floats:
+        """Of sequences that begin at the frames `firsts`, given `log_matrices`: a row for each, or one for all."""
 
     @abstractmethod
     def gather(self, covariates: Floats, logs: Floats, counts: Floats, firsts: Ints, starts: Floats) -> Any:

@@ -55,8 +55,8 @@ class Lattice:
     def _lay_out_moves(self) -> None:
         chain, (self._arcs, moves) = self._chain, arcs_of(self._chain)
         if chain.moves:
-            covariates = self._chunk.covariates()
-            self._logs, starts = chain.moves.log_matrices(covariates), chain.moves.starts(covariates[self._firsts])
+            self._logs = chain.moves.log_matrices(self._chunk.covariates())
+            starts = chain.moves.starts(self._logs, self._firsts)
             self._moves = self._logs.reshape(len(moves), -1)
             if self._kept:
                 self._moves = np.pad(self._moves, [(0, 0), (self._kept, 0)])

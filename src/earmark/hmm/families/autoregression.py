@@ -26,6 +26,8 @@ class Autoregressed(Regressed):
 
         If a lag from before the first frame is NaN too, it is the level that the first state would settle at.
         """
+        if not self.lags:
+            return super().simulate(paths, design, rng)
         (count, frames), features = paths.shape, self.intercept[0].size
         own = self.slopes.reshape(len(self.slopes), features, -1)[..., : self.lags * features]
         slopes = for_kernels(own.reshape(len(own), features, self.lags, features))

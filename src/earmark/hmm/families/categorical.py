@@ -57,7 +57,7 @@ class Categorical(Family):
         return Sums((sums_by_label(occupancy.T, x.astype(np.int64), self.probabilities.shape[1]).T,))
 
     def estimates(self, sums: Sums) -> dict[str, Floats]:
-        frames = np.broadcast_to(sums[0].sum(axis=1, keepdims=True), sums[0].shape)
+        frames = sums[0].sum(axis=1).repeat(sums[0].shape[1])
         return {"probabilities": self._ties["probabilities"].ratio(sums[0], frames, self.probabilities)}
 
     def guessed(self, x: Floats, design: Floats, occupancy: Floats) -> Self:

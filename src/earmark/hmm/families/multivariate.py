@@ -89,7 +89,7 @@ class MultivariateNormal(Autoregressed):
         return self._ties["mean"].newton_step(gradient, information)
 
     def _others(self, *sums: Floats) -> dict[str, Floats]:
-        frames = np.broadcast_to(sums[1][..., None], sums[0].shape)
+        frames = sums[1].repeat(sums[0][0].size)
         return {"covariance": self._ties["covariance"].ratio(sums[0], frames, self.covariance)}
 
     def _draw(self, states: Ints, means: Floats, rng: np.random.Generator) -> Array:

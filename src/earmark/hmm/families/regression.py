@@ -40,6 +40,7 @@ class Regressed(Family):
     _LINK: ClassVar[Link | None] = None
     _centres: ClassVar[Any] = 0.0  # of the regressors, since the squares of large offsets cancel badly
     _coefficient_ties: ClassVar[Ties]
+    _step_units: ClassVar[Floats]  # as `Ties.newton_step` takes them. Without a link, a whole step is exact
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -94,8 +95,10 @@ class Regressed(Family):
 
     def measured(self, x: Floats, design: Floats) -> Self:
         own = super().measured(x, design)
-        is_free = len(design) and self._ties["intercept"].is_free  # if not, moving the origin would change the model
-        return own._with(_centres=design.mean(axis=1) if is_free else np.zeros(len(design)))
+        if not len(design):
+            return own
+        centres = design.mean(axis=1) * self._ties["intercept"].is_free  # if not, a new origin would be a new model
+        return own._with(_centres=centres, _step_units=np.append(1, own._forms["slopes"].unit) if self._LINK else np.empty(0))
 
     def _unit_of(self, name: str, design: Floats) -> Any:
         if name != "slopes":
@@ -141,8 +144,7 @@ class Regressed(Family):
         if "slopes" not in self._ties:
             name = self._mean_name
             return {name: getattr(self, name) + self._step(gradient, information), **self._others(*others)}
-        units = np.append(1, self._forms["slopes"].unit) if self._LINK else None
-        step = self._coefficient_ties.newton_step(gradient, information, units).reshape(*self.intercept.shape, -1)
+        step = self._coefficient_ties.newton_step(gradient, information, self._step_units).reshape(*self.intercept.shape, -1)
         intercept = self.intercept + step[..., 0] - step[..., 1:] @ self._centres
         return {"intercept": intercept, "slopes": self.slopes + step[..., 1:], **self._others(*others)}
 

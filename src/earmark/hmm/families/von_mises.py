@@ -47,9 +47,9 @@ class VonMises(Family):
 
     def estimates(self, sums: Sums) -> dict[str, Floats]:
         """The mean turns by a step, and is not wrapped, so that EM's path has no jumps."""
-        ((cosines, sines), frames), total = sums, self._ties["mean"].total
+        ((cosines, sines), frames), pooled = sums, self._ties["mean"].mean
         pulls = (cosines + 1j * sines) * np.exp(-1j * self.mean)
-        turn = np.arctan2(total(self.concentration * pulls.imag), total(self.concentration * pulls.real) + 0.0)
+        turn = np.arctan2(pooled(self.concentration * pulls.imag), pooled(self.concentration * pulls.real))
         along = (pulls * np.exp(-1j * turn)).real
         length = self._ties["concentration"].ratio(along, frames, _mean_length(self.concentration))
         concentration = inverse(_mean_length, _rough_concentration, length.clip(_LEAST_LENGTH, 1 - _LEAST_LENGTH))

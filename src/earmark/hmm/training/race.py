@@ -39,8 +39,8 @@ class Race:
 
     @property
     def rivals(self) -> int:
-        """How many runs ended a little below the best. Where there are many, a better one is likely."""
-        return sum(_SAME < self.lead - end < _NEAR for end in self._ends)
+        """At how many different heights runs have ended a little below the best. With many, a better one is likely."""
+        return len({round((self.lead - end) / _SAME) for end in self._ends if _SAME < self.lead - end < _NEAR})
 
     def run(self, start: Model) -> bool:
         """Whether it finds a better optimum than any before."""

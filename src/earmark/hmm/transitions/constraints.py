@@ -33,11 +33,7 @@ class Constraints:
             if any(other != row and set(other[0]) & set(row[0]) for other in rows):
                 raise ValueError(f"{_NAME}[{number}] shares a word with a row that has other entries. It may not.")
 
-    def pooled(self, counts: Floats) -> Floats:
-        """Each entry's mean over those that it is tied to; 0 if it is held."""
-        return self.ties.ratio(counts, np.ones(counts.shape))
-
     def imposed(self, matrix: Floats) -> Floats:
         """The nearest matrix that keeps to the constraints."""
-        sums = (free := self.pooled(matrix)).sum(axis=1, keepdims=True)
+        sums = (free := self.ties.mean(matrix)).sum(axis=1, keepdims=True)
         return self.held + free * np.maximum(self._left, 0) / np.where(sums > 0, sums, 1)

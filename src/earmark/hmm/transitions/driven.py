@@ -6,16 +6,15 @@ from typing import Self
 
 import numpy as np
 
-from earmark.arrays import Bools, Floats, Ints, logarithm, normalised, spans
+from earmark.arrays import Bools, Floats, Ints, for_kernels, logarithm, normalised
 from earmark.hmm.domains import REAL
 from earmark.hmm.engine import Counts, Moves
-from earmark.hmm.families.base import Sums
+from earmark.hmm.kernels import logits
+from earmark.simd.lanes import WIDTH
 from earmark.hmm.parameter import Parameter
 from earmark.hmm.ties import Ties
 from earmark.hmm.transitions.fixed import FixedTransitions
 from earmark.hmm.transitions.stationary import pull_of_starts, stationary_starts
-
-_NUMBERS = 1 << 16  # that are worked on at once, and so stay in cache
 
 
 @dataclass(eq=False, kw_only=True)
@@ -30,6 +29,7 @@ class DrivenTransitions(FixedTransitions, Moves):
     centres: Floats
     scales: Floats
     ties: Ties
+    units: Floats  # of a row's coefficients, as `Ties.newton_step` takes them
 
     may_overshoot = True
 
@@ -37,41 +37,44 @@ class DrivenTransitions(FixedTransitions, Moves):
     def like(fixed: FixedTransitions, slopes: Floats, centres: Floats, scales: Floats) -> "DrivenTransitions":
         is_free = _has_odds(fixed.matrix)[..., None].repeat(1 + len(centres), axis=2).reshape(len(slopes), -1)
         settings = {name: value for name, value in vars(fixed).items() if name != "chain"}
+        settings["units"] = np.tile(np.append(1, 1 / scales), len(slopes))
         return DrivenTransitions(**settings, slopes=slopes, centres=centres, scales=scales, ties=Ties.free(is_free))
 
     @property
     def moves(self) -> Moves:
         return self
 
-    def log_matrices(self, covariates: Floats) -> Floats:
-        logits = self.slopes @ (covariates - self.centres).T + logarithm(self.matrix)[..., None]
-        logits -= logits.max(axis=1, keepdims=True)
-        logits -= np.log(np.exp(logits).sum(axis=1, keepdims=True))
-        return np.asarray(logits)
-
-    def starts(self, covariates: Floats) -> Floats:
-        if not self.is_stationary:
-            return self.start[None]
-        return stationary_starts(np.exp(self.log_matrices(covariates)).transpose(2, 0, 1))
-
-    def gather(self, covariates: Floats, logs: Floats, counts: Floats, firsts: Ints, starts: Floats) -> Sums:
-        """The gradient and the information for each row's coefficients."""
+    def _terms(self, covariates: Floats) -> Floats:
         terms = np.ones((1 + len(self.centres), len(covariates)))
         np.subtract(covariates.T, self.centres[:, None], out=terms[1:])
-        pieces = spans(len(covariates), max(_NUMBERS // self.ties.numbers.size, 64))
-        sums = [_scored(terms[:, span], np.exp(logs[..., span]), counts[..., span]) for span in pieces]
+        return terms
+
+    def log_matrices(self, covariates: Floats) -> Floats:
+        coefficients = np.concatenate([logarithm(self.matrix)[..., None], self.slopes], axis=2)
+        logs = np.empty((*self.matrix.shape, len(covariates)))
+        logits.log_probabilities(for_kernels(coefficients), self._terms(covariates), logs)
+        return logs
+
+    def starts(self, logs: Floats, firsts: Ints) -> Floats:
+        return stationary_starts(_matrices(logs, firsts)) if self.is_stationary else self.start[None]
+
+    def gather(self, covariates: Floats, logs: Floats, counts: Floats, firsts: Ints, starts: Floats) -> Floats:
+        """For each row's coefficients, the information and, in one more column, the gradient."""
+        sums = _derivatives(terms := self._terms(covariates), logs, counts)
         if self.is_stationary:
-            pull, curvature = pull_of_starts(np.exp(logs[..., firsts]).transpose(2, 0, 1), starts)
-            sums.append(_summed(terms[:, firsts], pull.transpose(1, 2, 0), curvature.transpose(1, 2, 0)))
-        return sum(sums[1:], sums[0])
+            (pull, curvature), terms = pull_of_starts(_matrices(logs, firsts), starts), terms[:, firsts]
+            sums[..., -1] += np.einsum("sij,rs->ijr", pull, terms).reshape(len(sums), -1)
+            blocks = sums[..., :-1].reshape(*self.matrix.shape, len(terms), -1, len(terms))
+            np.einsum("ijrjq->ijrq", blocks)[...] += np.einsum("sij,rs,qs->ijrq", curvature, terms, terms)
+        return sums
 
     def updated(self, counts: Counts) -> Self:
-        """A step of Newton's method."""
-        sums, at_centres = counts.transitions, np.eye(1 + len(self.centres), 1)
-        if np.any(self.pseudo_counts):
-            sums += _scored(at_centres, self.matrix[..., None], (self.pseudo_counts * (self.matrix > 0))[..., None])
-        units = np.tile(np.append(1, 1 / self.scales), len(self.matrix))
-        step = self.ties.newton_step(sums[0], sums[1], units).reshape(*self.matrix.shape, -1)
+        """A step of Newton's method. Pseudo-counts are moves at the centres."""
+        sums = counts.transitions
+        if not isinstance(self.pseudo_counts, float) or self.pseudo_counts:
+            moves = (self.pseudo_counts * (self.matrix > 0))[..., None]
+            sums = sums + _derivatives(self._terms(centres := self.centres[None]), self.log_matrices(centres), moves)
+        step = self.ties.newton_step(sums[..., -1], sums[..., :-1], self.units).reshape(*self.matrix.shape, -1)
         matrix = normalised(self.matrix * np.exp(step[..., 0]))
         return self._with(self._start_from(counts), matrix, slopes=self.slopes + step[..., 1:])
 
@@ -107,16 +110,12 @@ def _has_odds(matrix: Floats) -> Bools:
     return np.asarray((matrix > 0) & (np.arange(len(matrix)) != _references(matrix)[:, None]))
 
 
-def _scored(terms: Floats, probabilities: Floats, counts: Floats) -> Sums:
-    """Of `terms` that are (1 + covariates, frames), and the rest (states, states, frames)."""
-    expected = probabilities * counts.sum(axis=1, keepdims=True)
-    gradient, information = _summed(terms, counts - expected, expected)
-    by_term = [(each[:, :, None] * terms).reshape(len(each), -1, terms.shape[1]) for each in (expected, probabilities)]
-    return Sums((gradient, information - by_term[0] @ by_term[1].mT))
+def _matrices(logs: Floats, frames: Ints) -> Floats:
+    return np.exp(logs.take(frames, axis=2)).transpose(2, 0, 1)
 
 
-def _summed(terms: Floats, gradients: Floats, curvatures: Floats) -> Sums:
-    """From each frame's logits, taken one at a time, to the coefficients."""
-    states, blocks = len(gradients), (curvatures[:, :, None] * terms) @ terms.T
-    information = blocks[:, :, :, None] * np.eye(states)[:, None, :, None]
-    return Sums(((gradients @ terms.T).reshape(states, -1), information.reshape(states, states * len(terms), -1)))
+def _derivatives(terms: Floats, logs: Floats, counts: Floats) -> Floats:
+    size = len(logs) * len(terms)
+    sums = np.zeros((len(logs), size, size + 1, WIDTH))
+    logits.add_derivatives(terms, logs, counts, np.empty(size * WIDTH), sums)
+    return np.asarray(sums @ np.ones(WIDTH))

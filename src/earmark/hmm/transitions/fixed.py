@@ -37,7 +37,7 @@ class FixedTransitions:
 
     def __post_init__(self) -> None:
         if self.is_stationary:
-            self.start = stationary_starts(self.matrix)
+            self.start = stationary_starts(self.matrix[None])[0]
         self.chain = Chain.unchecked(self.start, self.matrix, self.may_end)
 
     @property
@@ -71,20 +71,20 @@ class FixedTransitions:
         """The M-step."""
         moves = counts.transitions + self.pseudo_counts
         if self.constraints:
-            moves = self.constraints.pooled(moves)
+            moves = self.constraints.ties.mean(moves)
         if self.is_stationary:
             moves = self._pulled(moves, counts.starts + self.start_pseudo_counts)
         return self._with(self._start_from(counts), reestimated(self.matrix, moves, keep_zeros=True))
 
     def _pulled(self, moves: Floats, starts: Floats) -> Floats:
         """Weights for the new matrix: a step of Fisher's scoring, which with no starts would be the usual M-step."""
-        (pull, curvature), shares = pull_of_starts(self.matrix, starts), self.matrix
-        if self.constraints:
-            pull, curvature, shares = map(self.constraints.pooled, (pull, curvature, shares))
-        moves, shares = moves * (shares > 0), shares / (shares.sum(axis=1, keepdims=True) + 1e-300)
+        (pull, curvature), shares = pull_of_starts(self.matrix[None], starts[None])[:, 0], self.matrix
+        if self.constraints:  # then the free entries of a row share what the held ones leave
+            pull, curvature, shares = map(self.constraints.ties.mean, (pull, curvature, shares))
+            shares /= shares.sum(axis=1, keepdims=True) + 1e-300
+        moves = (moves + pull) * (shares > 0)
         expected = shares * moves.sum(axis=1, keepdims=True)
-        gradient = moves - expected + pull - shares * pull.sum(axis=1, keepdims=True)
-        return shares * np.maximum(1 + gradient / (expected + curvature + 1e-300), 1e-3)
+        return shares * np.maximum((moves + curvature) / (expected + curvature + 1e-300), 1e-3)
 
     def guessed(self, pairs: Floats, rng: np.random.Generator) -> Self:
         """With the same zeros, from how often each label followed each.
