@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -33,22 +34,26 @@ ZERO_TO_ONE = Range("from 0 to 1", 0, 1, is_closed=True)
 COUNTS = Range("a whole number from 0 up", 0, is_closed=True, is_whole=True)
 
 Map = Callable[[Floats], Floats]
-_PLAIN: tuple[Map, Map] = np.asarray, np.asarray
-_LOG: tuple[Map, Map] = np.log, lambda line: np.exp(np.minimum(line, 700))
-_ROOT: tuple[Map, Map] = np.sqrt, np.square
-_INVERSE_ROOT: tuple[Map, Map] = lambda values: values**-0.5, lambda line: 1 / (line**2 + 1e-300)
-_ARCSINE: tuple[Map, Map] = lambda values: np.arcsin(np.sqrt(values)), lambda line: np.sin(line) ** 2
+Line = Literal["plain", "log", "log1p", "root", "inverse root", "arcsine"]
+LINES: dict[Line, tuple[Map, Map]] = {
+    "plain": (np.asarray, np.asarray),
+    "log": (np.log, lambda line: np.exp(np.minimum(line, 700))),
+    "log1p": (np.log1p, lambda line: np.expm1(line.clip(0, 700))),
+    "root": (np.sqrt, np.square),
+    "inverse root": (lambda values: values**-0.5, lambda line: 1 / (line**2 + 1e-300)),
+    "arcsine": (lambda values: np.arcsin(np.sqrt(values)), lambda line: np.sin(line) ** 2),
+}
 
 
 @dataclass(frozen=True)
 class Domain:
     """What a parameter may be. Training keeps it from `least` to `most`, in the data's units if it `has_units`.
 
-    `line` maps it to where EM's steps are about even, and back. At `collapse`, the density is a spike.
+    `line` names the scale on which EM's steps are about even. At `collapse`, the density is a spike.
     """
 
     range: Range
-    line: tuple[Map, Map] = _PLAIN
+    line: Line = "plain"
     least: float = -math.inf
     most: float = math.inf
     has_units: bool = False
@@ -58,13 +63,13 @@ class Domain:
 
 REAL = Domain(FINITE)
 LEVEL = Domain(FINITE, has_units=True)
-WIDTH = Domain(ABOVE_ZERO, _LOG, 1e-8, has_units=True, collapse=1e-8)
-AMOUNT = Domain(ABOVE_ZERO, _LOG, 1e-300)
-RATE = Domain(FROM_ZERO, _ROOT, 1e-12)
-PROBABILITY = Domain(ZERO_TO_ONE, _ARCSINE, 1e-12, 1 - 1e-12)
-SHARES = Domain(ZERO_TO_ONE, _ROOT, 0, 1, sums_to_one=True)
+WIDTH = Domain(ABOVE_ZERO, "log", 1e-8, has_units=True, collapse=1e-8)
+AMOUNT = Domain(ABOVE_ZERO, "log", 1e-300)
+RATE = Domain(FROM_ZERO, "root", 1e-12)
+PROBABILITY = Domain(ZERO_TO_ONE, "arcsine", 1e-12, 1 - 1e-12)
+SHARES = Domain(ZERO_TO_ONE, "root", 0, 1, sums_to_one=True)
 # Past these upper limits, the densities' constants lose their digits.
-SHAPE = Domain(ABOVE_ZERO, _LOG, 1e-4, 1e8, collapse=1e8)
-CONCENTRATION = Domain(FROM_ZERO, (np.log1p, lambda line: np.expm1(line.clip(0, 700))), 1e-8, 1e8, collapse=1e8)
-FREEDOM = Domain(ABOVE_ZERO, _INVERSE_ROOT, 0.5, 1e4)
-SIZE = Domain(ABOVE_ZERO, _INVERSE_ROOT, 1e-4, 1e6)
+SHAPE = Domain(ABOVE_ZERO, "log", 1e-4, 1e8, collapse=1e8)
+CONCENTRATION = Domain(FROM_ZERO, "log1p", 1e-8, 1e8, collapse=1e8)
+FREEDOM = Domain(ABOVE_ZERO, "inverse root", 0.5, 1e4)
+SIZE = Domain(ABOVE_ZERO, "inverse root", 1e-4, 1e6)

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from earmark.arrays import Floats, normalised
-from earmark.hmm.domains import Domain
+from earmark.hmm.domains import LINES, Domain
 from earmark.hmm.ties import HELD, Ties
 
 # For each axis after the first: its entries' names, or the word for those that only the estimator knows.
@@ -43,7 +43,7 @@ class Parameter(NamedTuple):
 
 def coordinates_of(parameters: Mapping[str, Parameter]) -> Floats:
     """As `Emission.coordinates`."""
-    return np.concatenate([each.domain.line[0](each.values / each.unit).ravel() for each in parameters.values()])
+    return np.concatenate([LINES[each.domain.line][0](each.values / each.unit).ravel() for each in parameters.values()])
 
 
 def values_at(parameters: Mapping[str, Parameter], coordinates: Floats) -> dict[str, Floats]:
@@ -51,6 +51,6 @@ def values_at(parameters: Mapping[str, Parameter], coordinates: Floats) -> dict[
     found, first = {}, 0
     for name, each in parameters.items():
         own, first = coordinates[first : first + each.values.size], first + each.values.size
-        values = each.domain.line[1](own.reshape(each.values.shape)) * each.unit
+        values = LINES[each.domain.line][1](own.reshape(each.values.shape)) * each.unit
         found[name] = normalised(values) if each.domain.sums_to_one else values
     return found
