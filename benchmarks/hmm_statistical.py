@@ -73,18 +73,27 @@ def main():
     options = parser.parse_args()
     problems = [*(real_problems(options.series) if options.series else []), *simulated_problems(options.seed)]
     print(machine())
-    print("| Model | Frames | Peer | Its seconds | Times as fast: one start | Search | Nats gained: one start | Search |")
+    print(
+        "| Model | Frames | Peer | Its seconds | Times as fast: one start | Search | Nats gained: one start | Search |"
+    )
     print("|---|---|---|---|---|---|---|---|")
     ratios = {}
     for problem in problems:
         is_r = isinstance(problem.peer, str)
         if options.only not in problem.name or (is_r and not options.rscript):
             continue
-        peer, (seconds, score) = ("depmixS4", in_r(problem, options.rscript)) if is_r else ("statsmodels", in_statsmodels(problem))
+        peer, (seconds, score) = (
+            ("depmixS4", in_r(problem, options.rscript)) if is_r else ("statsmodels", in_statsmodels(problem))
+        )
         times, scores = np.transpose([ours(problem, n_init=1), ours(problem)])
         ratios.setdefault(peer, []).append(seconds / times)
         cells = [f"{len(problem.data):,}", peer, f"{seconds:.3g}", *(f"{ratio:.1f}" for ratio in seconds / times)]
-        print("|", " | ".join([problem.name, *cells, *(f"{gain + 0:.2f}" for gain in (scores - score).round(2))]), "|", flush=True)
+        print(
+            "|",
+            " | ".join([problem.name, *cells, *(f"{gain + 0:.2f}" for gain in (scores - score).round(2))]),
+            "|",
+            flush=True,
+        )
     for peer, own in ratios.items():
         one, search = map(statistics.geometric_mean, zip(*own, strict=True))
         print(f"Geometric mean against {peer}: {one:.1f} from one start, and {search:.1f} with the search")

@@ -28,10 +28,14 @@ def stationary(states, family):
 
 
 def real_problems(folder):
-    rate, growth, quakes = (pd.DataFrame({"y": np.loadtxt(folder / f"{name}.txt")}) for name in ("fedfunds", "rgnp", "earthquakes"))
+    rate, growth, quakes = (
+        pd.DataFrame({"y": np.loadtxt(folder / f"{name}.txt")}) for name in ("fedfunds", "rgnp", "earthquakes")
+    )
     returns = pd.DataFrame({"y": 100 * pd.read_csv(folder / "sp500_ecdat.csv").iloc[:, 1]})
     elk = pd.read_csv(folder / "elk.csv").dropna(subset="step")
-    yield Problem("Federal funds rate: means", rate, stationary(2, Normal(sd="tied")), lambda data: MarkovRegression(data.y, 2))
+    yield Problem(
+        "Federal funds rate: means", rate, stationary(2, Normal(sd="tied")), lambda data: MarkovRegression(data.y, 2)
+    )
     yield Problem(
         "Federal funds rate: autoregression",
         rate,
@@ -72,7 +76,9 @@ def simulated(rng, frames, states, families, covariates=0):
         truth.transmat_slopes_ = rng.normal(0, 0.7, (states, states, covariates)) * (1 - np.eye(states))[..., None]
     regressors = pd.DataFrame(rng.normal(size=(frames, 2)), columns=["u", "v"])
     is_regression = any(family.regressors for family in families.values())
-    data = truth.sample(frames, rng, covariates=drivers if covariates else None, regressors=regressors if is_regression else None)[0]
+    data = truth.sample(
+        frames, rng, covariates=drivers if covariates else None, regressors=regressors if is_regression else None
+    )[0]
     return pd.concat([data, drivers, drivers.shift(-1).ffill().add_prefix("next_")], axis=1)
 
 

@@ -23,7 +23,7 @@ def parameters(model):
     found = {name: np.array(getattr(model, name)) for name in ATTRIBUTES if hasattr(model, name)}
     return found | (
         model.summary().estimates
-        if isinstance(model, hmm.HMM) and not callable(model.emission) or model.durations
+        if (isinstance(model, hmm.HMM) and not callable(model.emission)) or model.durations
         else {}
     )
 

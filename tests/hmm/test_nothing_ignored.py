@@ -14,7 +14,7 @@ from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from earmark import hmm
-from earmark.hmm.emissions import Symbols, GaussianMixture
+from earmark.hmm.emissions import GaussianMixture, Symbols
 
 from . import naive
 from .test_robustness import example

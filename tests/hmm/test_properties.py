@@ -41,7 +41,8 @@ def test_agrees_with_path_enumeration(family, rng, states, topology, gaps, must_
     [X] = draw(model, rng, longest=5, count=1, gaps=gaps)
     model.end_states = [-1] if must_end else None
     paths, joint = naive.enumerate_paths(model, X)
-    assert model.score(X, **(Z := drivers(model, X))) == pytest.approx(logsumexp(joint), abs=1e-10)
+    Z = drivers(model, X)
+    assert model.score(X, **Z) == pytest.approx(logsumexp(joint), abs=1e-10)
     best, path = model.decode(X, **Z)
     assert best == pytest.approx(joint.max(), abs=1e-10)
     if best > -np.inf:
@@ -104,7 +105,8 @@ def test_permuting_states_changes_nothing(family, rng, states, topology):
     model = naive.random_model(family, states, rng, topology, n_iter=1)
     X, order = draw(model, rng, longest=100), rng.permutation(states)
     other = permuted(model, order)
-    assert other.score(X, **(Z := drivers(model, X))) == pytest.approx(model.score(X, **Z), rel=1e-12)
+    Z = drivers(model, X)
+    assert other.score(X, **Z) == pytest.approx(model.score(X, **Z), rel=1e-12)
     assert other.decode(X, **Z)[0] == pytest.approx(model.decode(X, **Z)[0], rel=1e-12)
     assert_allclose(other.predict_proba(X, **Z), model.predict_proba(X, **Z)[:, order], atol=1e-11)
     if not (Z and model.durations):  # there the odds are against a row's first move, which sways a damped step

@@ -1,7 +1,7 @@
 """Fast, exact hidden Markov models with hmmlearn's interface."""
 
 from earmark.cluster import on_cluster
-from earmark.hmm import engine
+from earmark.hmm import engine, vhmm
 from earmark.hmm.analysis.forecasts import Forecast
 from earmark.hmm.analysis.summary import Summary
 from earmark.hmm.emissions import Emission
@@ -70,4 +70,5 @@ __all__ = [
     "select_n_states",
     "set_threads",
     "smallest_as_good",
+    "vhmm",
 ]

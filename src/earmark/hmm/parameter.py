@@ -22,6 +22,10 @@ class Parameter(NamedTuple):
     unit: Floats | float = 1.0
     labels: Labels = ()
 
+    @staticmethod
+    def held(values: Floats, domain: Domain) -> "Parameter":
+        return Parameter(values, domain, Ties.free(np.zeros(values.shape)))
+
     @property
     def n_free(self) -> int:
         """A row that sums to one has one less than it has entries."""

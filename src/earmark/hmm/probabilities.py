@@ -1,6 +1,7 @@
 """Estimating rows of probabilities, which transitions and emissions both have."""
 
 import numpy as np
+import scipy
 
 from earmark.arrays import Bools, Floats, normalised
 from earmark.hmm.kernels import tables
@@ -37,3 +38,22 @@ def cumulative(probabilities: Floats) -> Floats:
 def softened(probabilities: Floats, allowed: Bools | bool = True) -> Floats:
     """With a trace of everything `allowed`, since EM never revives what has died out."""
     return normalised(probabilities + allowed * (_TRACE / probabilities.shape[-1]))
+
+
+def geometric_means(posterior: Floats) -> Floats:
+    """Of the probabilities in rows that have Dirichlet distributions. A parameter of zero stays zero."""
+    logs = scipy.special.digamma(np.maximum(posterior, 1e-300)) - scipy.special.digamma(
+        posterior.sum(axis=-1, keepdims=True)
+    )
+    return np.asarray(np.exp(logs))
+
+
+def dirichlet_divergence(posterior: Floats, prior: Floats | float) -> float:
+    """Kullback and Leibler's, summed over rows. Where the posterior is zero, so is the prior."""
+    is_there, gammaln, digamma = posterior > 0, scipy.special.gammaln, scipy.special.digamma
+    prior = is_there * prior
+    own, first, totals, first_totals = posterior[is_there], prior[is_there], posterior.sum(axis=-1), prior.sum(axis=-1)
+    of_entries = gammaln(first) - gammaln(own) + (own - first) * digamma(own)
+    return float(
+        of_entries.sum() - np.sum(gammaln(first_totals) - gammaln(totals) + (totals - first_totals) * digamma(totals))
+    )

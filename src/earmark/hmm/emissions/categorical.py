@@ -81,11 +81,16 @@ class Symbols(ProbabilityRows):
     def numbers_per_frame(self, states: int) -> int:
         return states
 
+    @property
+    def _weights(self) -> Floats:
+        """What a symbol scores in each state."""
+        return self.probabilities
+
     @cached_property
     def _table(self) -> tuple[Floats, Floats, int]:
         states, count = self.probabilities.shape
         logs, likelihoods = np.empty((count + 1, states)), np.empty((count + 1, states))
-        tables.lay_out_symbols(self.probabilities, logs, likelihoods)
+        tables.lay_out_symbols(self._weights, logs, likelihoods)
         return logs, likelihoods, count
 
     @cached_property

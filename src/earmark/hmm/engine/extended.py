@@ -38,7 +38,15 @@ class Durations(ABC):
     it must not gain much, since a stay that has fallen far behind is forgotten.
     """
 
-    longest: int | None = None
+    @property
+    @abstractmethod
+    def longest(self) -> int | None:
+        """The most frames that a stay can have, if there is a limit."""
+
+    @property
+    @abstractmethod
+    def usual_reach(self) -> int:
+        """The length of the tables to try first: the `longest`, or one that hardly a stay gets to."""
 
     @abstractmethod
     def log_tables(self, length: int) -> Floats:

@@ -12,7 +12,7 @@ from earmark.hmm.engine.sequences import Chunk
 from earmark.hmm.kernels import lattice
 
 NEGLIGIBLE = 60.0  # nats: far below rounding, even if the stay that is forgotten would have gained a little
-_FIRST_LENGTH, _GROWTH = 256, 4  # of the tables of durations
+_GROWTH = 4  # of the tables of durations
 
 
 class Lattice:
@@ -73,8 +73,9 @@ class Lattice:
     def _run(self, margin: float) -> None:
         """With tables of durations that grow until no stay reaches their end."""
         durations, scores, states = self._chain.durations, self._tables[0], len(self._stop)
-        length = (durations.longest or max(_FIRST_LENGTH, 2 * self._kept)) if durations else 1
-        may_grow = durations is not None and durations.longest is None
+        length, may_grow = (durations.usual_reach, durations.longest is None) if durations else (1, False)
+        if may_grow:
+            length = max(min(length, int(np.diff(self._bounds).max()) + 1), 2 * self._kept)
         while True:
             self._lasts = durations.log_tables(length) if durations else np.zeros((2, states, 1))
             self._ways, self._tables = (

@@ -114,7 +114,8 @@ class BaseHMM(Generating):
     def transition_matrices(self, covariates: Any) -> Floats:
         """The transition matrix that each row of `covariates` gives, as (rows, states, states)."""
         rows = self._covariate_reader().read(covariates, np.array([0, len(covariates)]), has_begun=True)
-        assert rows is not None and (moves := self._model()[0].transitions.moves)
+        moves = self._model()[0].transitions.moves
+        assert rows is not None and moves
         return np.exp(moves.log_matrices(rows)).transpose(2, 0, 1)
 
     def get_stationary_distribution(self) -> Floats:
@@ -132,7 +133,7 @@ class BaseHMM(Generating):
         """Renumber the states, so that the present state `order[i]` becomes state `i`."""
         if sorted(np.ravel(order).tolist()) != list(range(self.n_components)):
             raise ValueError(f"order must list each state from 0 to {self.n_components - 1} once, not {order!r}.")
-        if (model := reordered(self._model()[0], np.ravel(order).astype(np.int64))) is None:
+        if (model := reordered(self._training_model(), np.ravel(order).astype(np.int64))) is None:
             raise ValueError("The end states or the priors tell these states apart, so they cannot change places.")
         (draft := copy.copy(self))._adopt(model)
         draft._model()  # which refuses an order that the topology or a tie does not allow

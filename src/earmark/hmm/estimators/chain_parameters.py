@@ -15,8 +15,6 @@ from earmark.hmm.training.model import Model
 from earmark.hmm.transitions import Constraints, DrivenTransitions, FixedTransitions, Stays
 from earmark.hmm.transitions.topology import even_start, is_connected, left_to_right
 
-OPTIONAL_ATTRIBUTES = "transmat_slopes_", "covariate_means_", "durations_"
-
 
 class ChainParameters(Settings):
     n_components: int

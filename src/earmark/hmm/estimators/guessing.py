@@ -83,11 +83,15 @@ class Guessing(Parameters):
             placeholders = self._chain_placeholders()
         template = self._filled(
             placeholders | (self._placeholders(frames()) if family & set(missing) else {})
-        )._model()[0]
+        )._training_model()
+
+        def template_with(emission: Emission) -> Emission:
+            """A guess, with whatever the user has set in its place."""
+            return self._filled(placeholders | self._attributes(emission))._training_model().emission
 
         def guess(labelled: Floats, occupancy: Floats, rng: np.random.Generator) -> Emission:
             emission = self._guessed(template.emission, labelled, occupancy, rng)
-            return emission if family <= set(missing) else self._filled(self._attributes(emission))._emission()
+            return emission if family <= set(missing) else template_with(emission)
 
         def starts_on(size: int) -> Starts:
             may_cut = "startprob_" in missing and bool(template.chain.start.all()) and template.chain.may_end is None

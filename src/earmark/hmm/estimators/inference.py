@@ -117,7 +117,7 @@ class Inference(Fitting):
         return states
 
     def best_paths(self, X: Any, k: int, *, covariates: Any = None) -> BestPaths:
-        """The `k` most probable paths of one sequence, best first: their log probabilities, and (k, frames) of states."""
+        """The `k` most probable paths of one sequence, best first: their log probabilities, and their states."""
         return self._ask(partial(engine.best_paths, count=k), X, None, covariates)
 
     def filter(self, X: Any, lengths: ArrayLike | None = None, *, covariates: Any = None) -> Any:

@@ -11,9 +11,21 @@ from earmark.hmm.estimators.mixture import GMMHMM
 from earmark.hmm.estimators.multinomial import MultinomialHMM
 from earmark.hmm.estimators.poisson import PoissonHMM
 from earmark.hmm.estimators.storage import HMM_FORMAT, restore, revived
+from earmark.hmm.estimators.variational_categorical import VariationalCategoricalHMM
+from earmark.hmm.estimators.variational_gaussian import VariationalGaussianHMM
 
 _CLASSES: dict[str, type[BaseHMM]] = {
-    each.__name__: each for each in (CategoricalHMM, GaussianHMM, GMMHMM, PoissonHMM, MultinomialHMM, HMM)
+    each.__name__: each
+    for each in (
+        VariationalCategoricalHMM,
+        VariationalGaussianHMM,
+        CategoricalHMM,
+        GaussianHMM,
+        GMMHMM,
+        PoissonHMM,
+        MultinomialHMM,
+        HMM,
+    )
 }
 
 

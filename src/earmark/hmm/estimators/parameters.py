@@ -8,7 +8,7 @@ import numpy as np
 
 from earmark.arrays import Array
 from earmark.hmm.emissions import Emission
-from earmark.hmm.estimators.chain_parameters import OPTIONAL_ATTRIBUTES, ChainParameters
+from earmark.hmm.estimators.chain_parameters import ChainParameters
 from earmark.hmm.estimators.covariates import CovariateReader
 from earmark.hmm.estimators.errors import HMMLEARN_HOOKS, hook_error, not_fitted
 from earmark.hmm.estimators.reading import Reader
@@ -33,6 +33,8 @@ class Parameters(ChainParameters, ABC):
 
     # The letter that stands for each parameter in `params` and `init_params`, and the attribute that holds it.
     _LETTERS: ClassVar[dict[str, str]] = {"s": "startprob_", "t": "transmat_"}
+    # The attributes that only some models have, and their letters.
+    _OPTIONAL: ClassVar[dict[str, str]] = dict.fromkeys(["transmat_slopes_", "covariate_means_", "durations_"], "t")
     _HOOKS: ClassVar[frozenset[str]]  # of hmmlearn's, that a subclass overrides
     _built_: tuple[Model, Reader, list[Array], list[bytes]] | None = None
 
@@ -90,11 +92,11 @@ class Parameters(ChainParameters, ABC):
 
     def _possible_names(self) -> dict[str, str]:
         """The attributes that may hold parameters, and the letter of each."""
-        return {name: letter for letter, name in self._LETTERS.items()} | dict.fromkeys(OPTIONAL_ATTRIBUTES, "t")
+        return {name: letter for letter, name in self._LETTERS.items()} | self._OPTIONAL
 
     def _parameter_names(self) -> dict[str, str]:
         """Those of `_possible_names` that this model has or needs."""
-        absent = set(OPTIONAL_ATTRIBUTES) - vars(self).keys() - {"durations_" if self.durations is not None else ""}
+        absent = self._OPTIONAL.keys() - vars(self).keys() - {"durations_" if self.durations is not None else ""}
         return {name: letter for name, letter in self._possible_names().items() if name not in absent}
 
     def _model(self) -> tuple[Model, Reader]:
@@ -110,6 +112,10 @@ class Parameters(ChainParameters, ABC):
                 vars(self)["startprob_"] = transitions.start
             vars(self)["_built_"] = built = model, self._reader(), arrays, [array.tobytes() for array in arrays]
         return built[0], built[1]
+
+    def _training_model(self) -> Model:
+        """The model with all that training keeps of it."""
+        return self._model()[0]
 
     def _settle(self, name: str, model: Model) -> list[Array]:
         """Keep an attribute in the form that can be edited in place, and return the arrays that such edits change."""

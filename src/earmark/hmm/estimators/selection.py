@@ -57,6 +57,8 @@ def select_n_states(
     candidates: Iterable[int] = range(1, 9),
     criterion: Literal["bic", "held-out"] = "bic",
     folds: int = 5,
+    *,
+    covariates: Any = None,
 ) -> Selection[Estimator]:
     """Fit copies of `estimator` of each size, and return the best, fitted to all of `X`.
 
@@ -65,17 +67,21 @@ def select_n_states(
     if criterion not in ("bic", "held-out"):
         raise ValueError(f"criterion must be 'bic' or 'held-out', not {criterion!r}.")
     sizes, blank = sorted(set(candidates)), estimator.__sklearn_clone__()
-    sequences = blank._read_afresh(X, lengths)
-    everything = sequences.split(sequences.frames[:])
+    read = blank._read_afresh(X, lengths)
+    everything = Sequences(read.frames[:], read.bounds)
+    named = {name: vars(blank)[name] for name in blank._learned_format_}
+    (driven := blank.__sklearn_clone__())._learn_covariates(covariates, everything, X)
     # Threads must not share a generator, and a fold must not change the alphabet.
     blank.random_state = int(generator(estimator.random_state).integers(2**32))
     if isinstance(blank, CategoricalHMM) and not hasattr(blank, "symbols_"):
-        blank.n_features = blank.n_features or count_symbols(sequences)
-    named = {name: vars(blank)[name] for name in blank._learned_format_}
+        blank.n_features = blank.n_features or count_symbols(everything)
 
-    def fitted(size: int, data: list[Array] = everything, **changes: Any) -> Estimator:
+    def fitted(size: int, data: Sequences = everything, **changes: Any) -> Estimator:
         vars(model := blank.__sklearn_clone__()).update(named)
-        return model.set_params(n_components=size, **changes).fit(data)
+        model.set_params(n_components=size, **changes).fit(data)
+        if hasattr(driven, "covariate_names_in_"):
+            model.covariate_names_in_ = driven.covariate_names_in_
+        return model
 
     if criterion == "bic":
         models = dict(zip(sizes, spread_map(fitted, sizes), strict=True))
@@ -84,11 +90,19 @@ def select_n_states(
 
     # A few training sequences say little about the start, and would rule out most held-out ones.
     cautious = {"startprob_prior": np.maximum(2.0 if blank.startprob_prior is None else blank.startprob_prior, 2.0)}
-    splits = held_out_folds(sequences, folds)
+    rows = held_out_folds(Sequences(np.arange(len(everything.frames)), everything.bounds), folds)
+    splits = [[_taken(everything, side) for side in fold] for fold in rows]
 
     def held_out(size: int) -> list[float]:
-        return [fitted(size, train, **cautious).score(test) / sum(map(len, test)) for train, test in splits]
+        return [fitted(size, train, **cautious).score(test) / len(test.frames) for train, test in splits]
 
     table = np.array(list(spread_map(held_out, sizes)))
     best = sizes[smallest_as_good(table)]
     return Selection(best, fitted(best), dict(zip(sizes, table.mean(axis=1).tolist(), strict=True)))
+
+
+def _taken(data: Sequences, rows: list[Array]) -> Sequences:
+    """A sequence for each run of `rows`."""
+    picked, covariates = Sequences.join(rows), data.covariates
+    at = picked.frames[:]
+    return Sequences(data.frames[:][at], picked.bounds, covariates=None if covariates is None else covariates[at])

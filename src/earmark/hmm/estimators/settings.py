@@ -51,7 +51,7 @@ SHARED_ARGUMENTS = """
         "estimated", or "stationary", with which `startprob_` is the stationary distribution of `transmat_`.
     durations
         `Poisson()`, `NegativeBinomial()` or `Categorical(longest)`, for a semi-Markov model. A stay in a state has one
-        frame more than a draw from it. The fitted family is `durations_`, and `transmat_` then says which state is next.
+        frame more than a draw from it. The fitted family is `durations_`, and `transmat_` says which state is next.
     transmat_constraints
         Shape (states, states). An entry is None for an estimate, a number to hold, or a word that ties entries.
     as_frame

@@ -98,7 +98,9 @@ class Regressed(Family):
         if not len(design):
             return own
         centres = design.mean(axis=1) * self._ties["intercept"].is_free  # if not, a new origin would be a new model
-        return own._with(_centres=centres, _step_units=np.append(1, own._forms["slopes"].unit) if self._LINK else np.empty(0))
+        return own._with(
+            _centres=centres, _step_units=np.append(1, own._forms["slopes"].unit) if self._LINK else np.empty(0)
+        )
 
     def _unit_of(self, name: str, design: Floats) -> Any:
         if name != "slopes":
@@ -144,7 +146,9 @@ class Regressed(Family):
         if "slopes" not in self._ties:
             name = self._mean_name
             return {name: getattr(self, name) + self._step(gradient, information), **self._others(*others)}
-        step = self._coefficient_ties.newton_step(gradient, information, self._step_units).reshape(*self.intercept.shape, -1)
+        step = self._coefficient_ties.newton_step(gradient, information, self._step_units).reshape(
+            *self.intercept.shape, -1
+        )
         intercept = self.intercept + step[..., 0] - step[..., 1:] @ self._centres
         return {"intercept": intercept, "slopes": self.slopes + step[..., 1:], **self._others(*others)}
 

@@ -50,7 +50,10 @@ def add_derivatives(terms: Floats, logs: Floats, counts: Floats, work: Floats, s
             for j in range(states):
                 count = load_only(counts, (i * states + j) * frames + t, live)
                 for r in range(width):
-                    row, expected = (i * size + j * width + r) * (size + 1), leaving * load(work, (j * width + r) * WIDTH)
+                    row, expected = (
+                        (i * size + j * width + r) * (size + 1),
+                        leaving * load(work, (j * width + r) * WIDTH),
+                    )
                     for column in range(size):
                         at = (row + column) * WIDTH
                         store(sums, at, load(sums, at) - expected * load(work, column * WIDTH))

@@ -43,7 +43,9 @@ def _solve(system: Floats) -> None:
 
 
 @kernel
-def newton_step(numbers: Ints, gradient: Floats, information: Floats, units: Floats, system: Floats, out: Floats) -> None:
+def newton_step(
+    numbers: Ints, gradient: Floats, information: Floats, units: Floats, system: Floats, out: Floats
+) -> None:
     """As `Ties.newton_step`. `system` is (free, free + 1) of zeros, and `units` may be empty."""
     blocks, size = gradient.shape
     for block in range(blocks):

@@ -85,8 +85,9 @@ def train(model: Model, workload: Workload, monitor: ConvergenceMonitor) -> Mode
     else:
         steps = islice(plain_steps(model, workload), monitor.n_iter)
     for step in steps:
-        monitor.log_prior, model = step.objective - step.counts.log_likelihood, step.update
-        monitor.report(step.counts.log_likelihood)
+        score = step.objective if model.transitions.is_variational else step.counts.log_likelihood
+        monitor.log_prior, model = step.objective - score, step.update
+        monitor.report(score)
         if monitor.converged:
             break
     return model

@@ -31,7 +31,9 @@ class Constraints:
         ]
         for number, row in enumerate(rows):
             if any(other != row and set(other[0]) & set(row[0]) for other in rows):
-                raise ValueError(f"{_NAME}[{number}] shares a word with a row that has other entries. It may not.")
+                raise ValueError(
+                    f"{_NAME}[{number}] is tied to another row, so give the same words in both, for every free entry."
+                )
 
     def imposed(self, matrix: Floats) -> Floats:
         """The nearest matrix that keeps to the constraints."""

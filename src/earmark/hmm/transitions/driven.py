@@ -10,11 +10,11 @@ from earmark.arrays import Bools, Floats, Ints, for_kernels, logarithm, normalis
 from earmark.hmm.domains import REAL
 from earmark.hmm.engine import Counts, Moves
 from earmark.hmm.kernels import logits
-from earmark.simd.lanes import WIDTH
 from earmark.hmm.parameter import Parameter
 from earmark.hmm.ties import Ties
 from earmark.hmm.transitions.fixed import FixedTransitions
 from earmark.hmm.transitions.stationary import pull_of_starts, stationary_starts
+from earmark.simd.lanes import WIDTH
 
 
 @dataclass(eq=False, kw_only=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -14,7 +15,8 @@ from earmark.hmm.parameter import Parameter, coordinates_of, values_at
 from earmark.hmm.ties import HELD, Ties
 
 _PREFIX, _COLUMNS = "durations_.", ["durations"]
-_LOG_REST, _LONGEST = -40.0, 1 << 20  # a table of probabilities ends when so little is left, or at this length
+_USUAL, _NEGLIGIBLE = -80.0, -36.0  # log probabilities: of a stay that hardly happens, and below rounding
+_SHORTEST_TABLE, _LONGEST_TABLE = 256, 1 << 17  # unless a sequence needs a longer one
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,21 +47,34 @@ class Stays(Durations):
         return Stays(Stays.broad(family, len(matrix)).taking(given, _COLUMNS, "durations_"), np.diagonal(matrix) == 1)
 
     @property
-    def longest(self) -> int | None:  # type: ignore[override]
+    def longest(self) -> int | None:
         return self.family.probabilities.shape[1] if isinstance(self.family, Categorical) else None
 
+    @cached_property
+    def usual_reach(self) -> int:
+        return self.longest or int((self._usual_logs[1] > _USUAL).sum(axis=1).max())
+
+    @cached_property
+    def _usual_logs(self) -> tuple[Floats, Floats]:
+        return self._logs_until(_USUAL, 1)
+
     def _logs(self, length: int) -> tuple[Floats, Floats]:
-        """As `log_tables`, but longer where that is needed to hold all the probability."""
-        size = self.longest or 2 * length
+        """As `log_tables`, but with every stay that one of up to `length` frames could grow into."""
+        is_enough = self.longest or length <= self.usual_reach
+        return self._usual_logs if is_enough else self._logs_until(0.0, length)
+
+    def _logs_until(self, drop: float, length: int) -> tuple[Floats, Floats]:
+        """Until the probabilities are negligible, even `drop` nats below the highest from `length` frames on."""
+        size = self.longest or max(2 * length, _SHORTEST_TABLE)
         while True:
             exactly = self.family.log_density(np.arange(float(size)), np.empty((0, size)))
-            is_over = (exactly[:, -1] < exactly[:, length - 1 :].max(axis=1) + _LOG_REST) | (exactly[:, -1] == -np.inf)
-            if self.longest or is_over.all() or size >= max(_LONGEST, 2 * length):
+            exactly[self.is_final] = logarithm(np.eye(1, size))
+            is_open = exactly[:, -1] > exactly[:, length - 1 :].max(axis=1) + drop + _NEGLIGIBLE
+            if self.longest or not is_open.any() or size >= _LONGEST_TABLE:
                 break
-            size *= 4
-        exactly[self.is_final] = logarithm(np.eye(1, size))
-        rest = np.maximum(1 - np.exp(exactly).sum(axis=1, keepdims=True), 0) * ~(is_over[:, None] | bool(self.longest))
-        return exactly, np.logaddexp.accumulate(np.hstack([exactly, logarithm(rest)])[:, ::-1], axis=1)[:, :0:-1]
+            size *= 2
+        rest = np.maximum(1 - np.exp(exactly).sum(axis=1), 0) * (is_open & (not self.longest))
+        return exactly, np.logaddexp.accumulate(np.column_stack([exactly, logarithm(rest)])[:, ::-1], axis=1)[:, :0:-1]
 
     def log_tables(self, length: int) -> Floats:
         return np.array([table[:, :length] for table in self._logs(length)])

@@ -34,6 +34,7 @@ class FixedTransitions:
     pseudo_counts: Floats | float = 0.0
     is_stationary: bool = False
     constraints: Constraints | None = None
+    is_variational = False  # whether the likelihood means nothing without `log_prior`, with which it is a lower bound
 
     def __post_init__(self) -> None:
         if self.is_stationary:
