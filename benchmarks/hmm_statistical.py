@@ -18,7 +18,7 @@ import numpy as np
 from hmm_statistical_problems import real_problems, simulated_problems
 from timing import machine
 
-FITS = 5  # from different seeds, of which the median counts
+FITS, SLOW = 5, 5  # from different seeds, of which the median counts; and the seconds that one fit is enough after
 R_PROGRAM = """
 suppressMessages(library(depmixS4))
 data <- read.csv("{path}", stringsAsFactors = TRUE)
@@ -26,7 +26,9 @@ for (seed in 0:{fits}) {{
   set.seed(seed)
   began <- Sys.time()
   invisible(capture.output(fitted <- try(fit(depmix({model}, data = data), verbose = FALSE), silent = TRUE)))
-  if (seed > 0 && !inherits(fitted, "try-error")) cat(sprintf("%f %f\\n", as.numeric(Sys.time() - began, units = "secs"), logLik(fitted)))
+  seconds <- as.numeric(Sys.time() - began, units = "secs")
+  if (seed > 0 && !inherits(fitted, "try-error")) cat(sprintf("%f %f\\n", seconds, logLik(fitted)))
+  if (seconds > {slow} && seed > 0) break
 }}
 """
 
@@ -38,6 +40,8 @@ def medians(fit, score):
         began = time.perf_counter()
         fitted = fit(seed)
         found.append((time.perf_counter() - began, score(fitted)))
+        if found[-1][0] > SLOW and seed:
+            break
     return np.median(found[1:], axis=0)
 
 
@@ -59,7 +63,7 @@ def in_r(problem, rscript):
     with tempfile.TemporaryDirectory() as folder:
         problem.data.to_csv(path := Path(folder) / "data.csv", index=False)
         lengths = "" if problem.lengths is None else f", ntimes = c({', '.join(map(str, problem.lengths))})"
-        program = R_PROGRAM.format(path=path.as_posix(), fits=FITS, model=problem.peer + lengths)
+        program = R_PROGRAM.format(path=path.as_posix(), fits=FITS, slow=SLOW, model=problem.peer + lengths)
         lines = subprocess.run([rscript, "-"], input=program, capture_output=True, text=True, check=True).stdout
     return np.median(np.loadtxt(lines.splitlines(), ndmin=2), axis=0)
 

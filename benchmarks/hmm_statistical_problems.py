@@ -88,7 +88,7 @@ def simulated_problems(seed):
     def spread(states, step):
         return step * np.arange(states) + rng.normal(0, step / 6, states)
 
-    for frames in 1000, 20_000:
+    for frames in 1000, 10_000:
         slopes = rng.normal(size=(3, 2))
         regression = {"y": Normal(sd=rng.uniform(0.6, 1.4, 3), on=["u", "v"], intercept=spread(3, 2), slopes=slopes)}
         yield Problem(

@@ -6,23 +6,33 @@ import numpy as np
 
 from earmark.arrays import Array, Floats, Ints, for_kernels
 from earmark.compiler import kernel
-from earmark.simd.lanes import TILE, load_tile, peek, splat_tile, store, where
+from earmark.simd.lanes import TILE, load_tile, peek, poke, splat_tile, store, where
 from earmark.simd.scratch import tiles, transpose
 
-_SEEDING_POINTS_PER_CENTRE = 200
+Work = tuple[Floats, Ints, Floats]  # what `_assign` writes to
+_SEEDING_POINTS_PER_CENTRE, _CANDIDATES = 200, 3
+_CLEARLY = 1 + 1e-5  # rounding must not decide between equal costs, or new units would change the fit
 _SETTLED = 1e-3  # stop when a round gains less than this share of the distortion
 
 
 def nearest(points: Array, centres: Array) -> Ints:
     """The index of each point's nearest centre."""
-    return _assign(for_kernels(points), for_kernels(centres))[0]
+    labels = np.empty(len(points), np.int64)
+    _assign(for_kernels(points), for_kernels(centres), tiles(points.shape[1] + 2), labels, np.empty(len(points)))
+    return labels
 
 
 def kmeans(points: Array, count: int, rng: np.random.Generator, tries: int = 1, rounds: int = 50) -> Array:
     """`count` centres: the best of `tries` runs of Lloyd's algorithm from k-means++ seeds."""
-    points = for_kernels(points)
-    runs = [_lloyd(points, _seeds(points, count, rng), rounds) for _ in range(tries)]
-    return runs[_clearly_least([distortion for distortion, _ in runs])][1]
+    points, most, runs = for_kernels(points), _SEEDING_POINTS_PER_CENTRE * count, []
+    work = tiles(points.shape[1] + 2), np.empty(len(points), np.int64), np.empty(len(points))
+    for _ in range(tries):
+        some = points[rng.integers(len(points), size=most)] if len(points) > most else points
+        centres = some[[rng.integers(len(some))] * count]
+        _seed(some, rng.random((count - 1, _CANDIDATES)), work, np.empty((2, len(some))), centres)
+        runs.append((_lloyd(points, rounds, work, np.empty((count, points.shape[1] + 1)), centres), centres))
+    least = min(distortion for distortion, _ in runs)
+    return next(centres for distortion, centres in runs if not distortion > least * _CLEARLY)
 
 
 def in_order(points: Array) -> Array:
@@ -36,48 +46,59 @@ def sums_by_label(points: Array, labels: Ints, count: int) -> Floats:
     return sums
 
 
-def _assign(points: Array, centres: Array) -> tuple[Ints, Array]:
-    labels, distances = np.empty(len(points), np.int64), np.empty(len(points))
-    _assign_tiles(points, centres, tiles(points.shape[1] + 2), labels, distances)
-    return labels, distances
+@kernel
+def _seed(points: Floats, uniforms: Floats, work: Work, nearest: Floats, centres: Floats) -> None:
+    """After the first, each centre is the most useful of a few candidates, drawn in proportion to squared distance.
 
-
-def _seeds(points: Array, count: int, rng: np.random.Generator) -> Array:
-    if len(points) > _SEEDING_POINTS_PER_CENTRE * count:
-        points = points[rng.integers(len(points), size=_SEEDING_POINTS_PER_CENTRE * count)]
-    chosen = [rng.integers(len(points))]
-    distances = _assign(points, points[chosen])[1]
-    for _ in range(1, count):
-        # Draw a few candidates in proportion to their squared distance, and keep the most useful.
-        reach = distances.cumsum()
-        candidates = np.searchsorted(reach, rng.random(3) * reach[-1])
-        outcomes = [np.minimum(distances, _assign(points, points[[index]])[1]) for index in candidates]
-        best = _clearly_least([outcome.sum() for outcome in outcomes])
-        chosen.append(candidates[best])
-        distances = outcomes[best]
-    return points[chosen]
-
-
-def _clearly_least(costs: list[float]) -> int:
-    """The first of the lowest costs. Rounding must not decide between equals, or new units would change the fit."""
-    return int(np.argmax(np.array(costs) <= min(costs) * (1 + 1e-5)))
-
-
-def _lloyd(points: Array, centres: Array, rounds: int) -> tuple[float, Array]:
-    previous = np.inf
-    for _ in range(rounds):
-        labels, distances = _assign(points, centres)
-        sums, sizes = sums_by_label(points, labels, len(centres)), np.bincount(labels, minlength=len(centres))[:, None]
-        centres = np.divide(sums, sizes, out=centres.copy(), where=sizes > 0)
-        distortion = float(distances.sum())
-        if distortion >= previous * (1 - _SETTLED):
-            break
-        previous = distortion
-    return distortion, centres
+    `nearest` has room for each point's distance from the centres so far, and for that with the best candidate.
+    """
+    scratch, labels, distances = work
+    _assign(points, centres[:1], scratch, labels, nearest[0])
+    for number in range(1, len(centres)):
+        total, least = 0.0, math.inf
+        for t in range(len(points)):
+            total += nearest[0, t]
+        for uniform in uniforms[number - 1]:
+            drawn, reach, cost = 0, nearest[0, 0], 0.0
+            while reach < uniform * total and drawn < len(points) - 1:
+                drawn += 1
+                reach += nearest[0, drawn]
+            _assign(points, points[drawn : drawn + 1], scratch, labels, distances)
+            for t in range(len(points)):
+                cost += min(distances[t], nearest[0, t])
+            if not cost * _CLEARLY >= least:
+                least = cost
+                for d in range(points.shape[1]):
+                    centres[number, d] = points[drawn, d]
+                for t in range(len(points)):
+                    nearest[1, t] = min(distances[t], nearest[0, t])
+        for t in range(len(points)):
+            nearest[0, t] = nearest[1, t]
 
 
 @kernel
-def _assign_tiles(points: Floats, centres: Floats, work: Floats, labels: Ints, distances: Floats) -> None:
+def _lloyd(points: Floats, rounds: int, work: Work, sums: Floats, centres: Floats) -> float:
+    """Move the `centres`, and return the distortion. `sums` has room for each one's points, and last their number."""
+    (scratch, labels, distances), features, distortion = work, points.shape[1], math.inf
+    for _ in range(rounds):
+        _assign(points, centres, scratch, labels, distances)
+        previous, distortion = distortion, 0.0
+        for at in range(sums.size):
+            poke(sums, at, 0.0)
+        _add_up(points, labels, sums)
+        for t in range(len(points)):
+            sums[labels[t], features] += 1
+            distortion += distances[t]
+        for centre in range(len(centres)):
+            for d in range(features if sums[centre, features] else 0):
+                centres[centre, d] = sums[centre, d] / sums[centre, features]
+        if distortion >= previous * (1 - _SETTLED):
+            break
+    return distortion
+
+
+@kernel
+def _assign(points: Floats, centres: Floats, work: Floats, labels: Ints, distances: Floats) -> None:
     """Each point's nearest centre and its squared distance. `work` has two tiles more than there are features."""
     features = points.shape[1]
     for first in range(0, len(points), TILE):

@@ -1,6 +1,6 @@
 """A model's parameters by name, in one form: for reports, standard errors, reordering, and EM's jumps."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -39,22 +39,16 @@ class Parameter(NamedTuple):
         values = np.minimum(np.maximum(values, self.domain.least * self.unit), self.domain.most * self.unit)
         return values if self.ties.is_free else np.where(self.ties.numbers == HELD, self.values, values)
 
+    def coordinates(self) -> Floats:
+        """As `Emission.coordinates`."""
+        return LINES[self.domain.line][0](self.values / self.unit).ravel()
+
+    def at(self, coordinates: Floats) -> Floats:
+        """The inverse of `coordinates`. The values are yet to be `limited`."""
+        values = LINES[self.domain.line][1](coordinates.reshape(self.values.shape)) * self.unit
+        return normalised(values) if self.domain.sums_to_one else values
+
     def collapsed(self) -> Floats:
         """How many spikes each state has."""
         limit = np.nan if self.domain.collapse is None else self.domain.collapse * self.unit
         return np.asarray((abs(self.values / limit - 1) < 0.5).reshape(len(self.values), -1).sum(axis=1))
-
-
-def coordinates_of(parameters: Mapping[str, Parameter]) -> Floats:
-    """As `Emission.coordinates`."""
-    return np.concatenate([LINES[each.domain.line][0](each.values / each.unit).ravel() for each in parameters.values()])
-
-
-def values_at(parameters: Mapping[str, Parameter], coordinates: Floats) -> dict[str, Floats]:
-    """The inverse of `coordinates_of`. The values are yet to be `limited`."""
-    found, first = {}, 0
-    for name, each in parameters.items():
-        own, first = coordinates[first : first + each.values.size], first + each.values.size
-        values = LINES[each.domain.line][1](own.reshape(each.values.shape)) * each.unit
-        found[name] = normalised(values) if each.domain.sums_to_one else values
-    return found

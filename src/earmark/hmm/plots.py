@@ -12,10 +12,10 @@ from matplotlib.ticker import MaxNLocator
 
 from earmark.arrays import Array
 from earmark.hmm.emissions import GaussianMixture, PoissonCounts
+from earmark.hmm.emissions.marginals import Marginal
 from earmark.hmm.emissions.rows import ProbabilityRows
 from earmark.hmm.estimators.base import BaseHMM
 from earmark.hmm.estimators.labelled import index_of
-from earmark.hmm.emissions.marginals import Marginal
 from earmark.hmm.families.von_mises import Circular, wrapped
 
 _MOST_LABELLED = 16  # rows or columns, beyond which numbers in the cells are too small to read

@@ -51,8 +51,8 @@ def geometric_means(posterior: Floats) -> Floats:
 def dirichlet_divergence(posterior: Floats, prior: Floats | float) -> float:
     """Kullback and Leibler's, summed over rows. Where the posterior is zero, so is the prior."""
     is_there, gammaln, digamma = posterior > 0, scipy.special.gammaln, scipy.special.digamma
-    prior = is_there * prior
-    own, first, totals, first_totals = posterior[is_there], prior[is_there], posterior.sum(axis=-1), prior.sum(axis=-1)
+    rows = np.where(is_there, prior, 0.0)
+    own, first, totals, first_totals = posterior[is_there], rows[is_there], posterior.sum(axis=-1), rows.sum(axis=-1)
     of_entries = gammaln(first) - gammaln(own) + (own - first) * digamma(own)
     return float(
         of_entries.sum() - np.sum(gammaln(first_totals) - gammaln(totals) + (totals - first_totals) * digamma(totals))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from earmark.arrays import Floats
+from earmark.arrays import Bools, Floats
 
 _DROP = 1e-3  # nats that a step should lose: far above rounding, and far below where a parabola stops fitting
 _MOST_TRIES = 12
@@ -87,6 +87,6 @@ def curvature(
     return Curvature(covariance, float(np.sum((gradient @ roots) ** 2)) / 2)
 
 
-def _is_clear_of(flat: Floats, steps: Floats) -> Floats:
+def _is_clear_of(flat: Floats, steps: Floats) -> Bools:
     """Which parameters hardly move along the `flat` axes."""
     return np.asarray(np.linalg.norm(flat.T @ steps, axis=0) <= 0.03 * np.linalg.norm(steps, axis=0))

@@ -78,10 +78,9 @@ class Lattice:
             length = max(min(length, int(np.diff(self._bounds).max()) + 1), 2 * self._kept)
         while True:
             self._lasts = durations.log_tables(length) if durations else np.zeros((2, states, 1))
-            self._ways, self._tables = (
-                np.empty(max(length, states)),
-                (scores.copy() if may_grow else scores, *self._tables[1:]),
-            )
+            self._ways = np.empty(max(length, states))
+            if may_grow and len(self._predictions):  # predicting changes the scores, and there may be another try
+                self._tables = scores.copy(), *self._tables[1:]
             model = self._arcs, self._moves, self._lasts, self._starts, self._stop
             options = self._kept, margin if may_grow else np.inf, self._only_best
             lattice.forward(*model, self._tables, self._bounds, *options, self._ways, self._predictions, self.totals)

@@ -96,7 +96,9 @@ def sample_posterior(
     if chain.is_extended:
         lattice = Lattice(chain, scoring, sequences.chunks(len(sequences.frames))[0])
         require_possible(lattice.totals)
-        return lattice.trace(rng.random((count, 2 * (bounds[-1] - bounds[0]))), True, bounds) // scoring.pasts
+        return np.asarray(
+            lattice.trace(rng.random((count, 2 * (bounds[-1] - bounds[0]))), True, bounds) // scoring.pasts
+        )
     beliefs = np.empty((len(sequences.frames), chain.n_states))
 
     def fill(chunk: Chunk) -> None:

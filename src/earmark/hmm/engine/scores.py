@@ -133,9 +133,11 @@ class Scoring:
 
         def fill(window: Chunk) -> None:
             span = slice(window.start - chunk.start, window.stop - chunk.start)
-            with window.locating_errors():
+            try:
                 if (frame := split_scores(self._scores(window), peaks[span], logs[span], likelihoods[span])) >= 0:
                     raise FrameError(frame, "has a score of NaN or +inf")
+            except FrameError as error:  # as `locating_errors`, which would slow every step of a small fit
+                raise window.located(error) from None
 
         if len(windows := self.windows(chunk)) == 1:
             fill(chunk)

@@ -132,7 +132,10 @@ class Chunk:
         try:
             yield
         except FrameError as error:
-            raise ValueError(f"{self.whole.locate(self.start + error.frame)} {error.problem}.") from None
+            raise self.located(error) from None
+
+    def located(self, error: FrameError) -> ValueError:
+        return ValueError(f"{self.whole.locate(self.start + error.frame)} {error.problem}.")
 
     def extended(self) -> "Chunk":
         """A window with one more frame."""

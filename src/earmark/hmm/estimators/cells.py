@@ -56,7 +56,7 @@ class Categories:
     """Those of one column, as they turn up. A pandas categorical keeps its own order, and any others are sorted."""
 
     def __init__(self) -> None:
-        self._ordered, self._seen = dict[Hashable, None](), set[Hashable]()
+        self._ordered, self._seen = dict[Hashable, None](), set[Any]()
 
     def note(self, cells: Any) -> None:
         ordered: Iterable[Hashable] = getattr(getattr(cells, "dtype", None), "categories", ())
@@ -69,4 +69,4 @@ class Categories:
 
     def listed(self) -> list[Hashable]:
         rest = self._seen - self._ordered.keys()
-        return [*self._ordered, *sorted(rest, key=str if any(isinstance(each, str) for each in rest) else None)]  # type: ignore[arg-type]
+        return [*self._ordered, *sorted(rest, key=str if any(isinstance(each, str) for each in rest) else None)]

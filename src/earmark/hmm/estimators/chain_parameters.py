@@ -13,7 +13,7 @@ from earmark.hmm.estimators.settings import Settings
 from earmark.hmm.families import Family
 from earmark.hmm.training.model import Model
 from earmark.hmm.transitions import Constraints, DrivenTransitions, FixedTransitions, Stays
-from earmark.hmm.transitions.topology import even_start, is_connected, left_to_right
+from earmark.hmm.transitions.topology import even_start, is_connected, left_to_right, without_stays
 
 
 class ChainParameters(Settings):
@@ -67,32 +67,27 @@ class ChainParameters(Settings):
 
     def _learn_covariates(self, given: Any, sequences: Sequences, X: Any) -> None:
         """Give the training data their covariates, and start the slopes at zero unless they are set."""
-        is_new = "transmat_slopes_" not in vars(self)
-        if is_new:
-            vars(self).pop("covariate_names_in_", None)
-            vars(self).pop("covariate_means_", None)
-        if given is None and sequences.covariates is None:
-            if not is_new:
+        if "transmat_slopes_" in vars(self):
+            names = vars(self).get("covariate_names_in_")
+            reader = Reader(np.shape(self.transmat_slopes_)[-1], None if names is None else list(names))
+        else:
+            reader = Reader(is_learning=True)
+            for name in "covariate_names_in_", "covariate_means_":
+                vars(self).pop(name, None)
+        rows = sequences.covariates
+        if given is not None:
+            rows = read_covariates(given, sequences.bounds, reader, self._is_stationary, X)
+        if rows is None:
+            if not reader.is_learning:
                 raise ValueError("transmat_slopes_ is set, so fit needs covariates.")
             return
-        names = vars(self).get("covariate_names_in_")
-        reader = Reader(
-            None if is_new else np.shape(self.transmat_slopes_)[-1],
-            None if names is None else list(names),
-            is_learning=is_new,
-        )
-        rows = (
-            sequences.covariates
-            if given is None
-            else read_covariates(given, sequences.bounds, reader, self._is_stationary, X)
-        )
         self._covariate_scales_, means = measure_covariates(rows, reader.names)
+        sequences.covariates = np.where(np.isnan(rows), means, rows)
         if reader.names:
             self.covariate_names_in_ = np.fromiter(reader.names, object)
-        if is_new:
+        if reader.is_learning:
             self.transmat_slopes_ = np.zeros((self.n_components, self.n_components, len(means)))
             self.covariate_means_ = means
-        sequences.covariates = np.where(np.isnan(rows), means, rows)
 
     def _chain_attributes(self, model: Model) -> dict[str, Any]:
         """The inverse of `_transitions` and `_stays`."""
@@ -108,10 +103,8 @@ class ChainParameters(Settings):
             matrix = checked_rows("transmat_", self.transmat_, shape)
         else:
             allowed = np.ones(shape, np.bool_) if (moves := self._allowed_moves()) is None else moves
-            if self.durations is not None:  # a move ends a stay, so it leads to another state if it can
-                allowed = np.where(
-                    (others := allowed & ~np.eye(shape[0], dtype=np.bool_)).any(axis=1)[:, None], others, allowed
-                )
+            if self.durations is not None:
+                allowed = without_stays(allowed)
             matrix = own.imposed(normalised(allowed)) if (own := self._constraints()) else normalised(allowed)
         if self._is_stationary and not is_connected(matrix > 0):
             raise ValueError("To train with start='stationary', every state must be able to reach every other.")

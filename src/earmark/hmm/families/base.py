@@ -24,7 +24,7 @@ _GUESSING_STEPS = 3  # the first finds the means, and the rest the widths about 
 class Sums(tuple[Any, ...]):
     """Statistics of unlike shapes, which add up one by one."""
 
-    def __add__(self, other: tuple[Any, ...]) -> "Sums":  # type: ignore[override]
+    def __add__(self, other: tuple[Any, ...]) -> "Sums":
         return Sums(map(add, self, other))
 
 
@@ -102,7 +102,7 @@ class Family(ABC):
 
     def spikes(self) -> Floats:
         """In how many directions each state has collapsed."""
-        return np.sum([each.collapsed() for each in self.named_parameters().values()], axis=0)
+        return np.asarray(np.sum([each.collapsed() for each in self.named_parameters().values()], axis=0))
 
     def simulate(self, paths: Ints, design: Floats, rng: np.random.Generator) -> Array:
         """Values along `paths` of (paths, frames), end to end. They share the `design`."""
@@ -128,7 +128,7 @@ class Family(ABC):
         return self._with(**values, _ties=ties, _forms=forms)
 
     def taking(self, given: object, columns: Sequence[Hashable], title: str) -> Self:
-        """With the values of a like family that the user has `given`. What is held stays held, at those."""
+        """With the values of a like family that the user has `given`. They must keep to what is held and tied."""
         own = self.named_parameters()
         states = len(next(iter(own.values())).values)
         theirs = given.laid_out(states, columns).named_parameters() if isinstance(given, type(self)) else {}
@@ -139,10 +139,9 @@ class Family(ABC):
         for name, (values, *_) in theirs.items():
             if np.isnan(values).any():
                 raise ValueError(f"{title} needs numbers for its {name}.")
-            if (
-                wrong := ~np.isclose(own[name].ties.ratio(values, np.ones(values.shape), values), values, 1e-6, 0)
-            ).any():
-                raise ValueError(f"{title}.{place(name, wrong)} is tied, so it must equal the others.")
+            allowed = own[name].ties.ratio(values, np.ones(values.shape), own[name].values)
+            if (wrong := abs(allowed - values) > 1e-6 * abs(values)).any():
+                raise ValueError(f"{title}.{place(name, wrong)} is tied or held, so it must be {allowed[wrong][0]:g}.")
         return self.with_parameters({name: each.values for name, each in theirs.items()})
 
     def measured(self, x: Floats, design: Floats) -> Self:
@@ -169,6 +168,21 @@ class Family(ABC):
             {name: each.limited(values[name]) for name, each in self.named_parameters().items()}
         )
 
+    def coordinates(self) -> Floats:
+        """As `Emission.coordinates`."""
+        return np.concatenate([each.coordinates() for each in self.named_parameters().values()])
+
+    @property
+    def n_coordinates(self) -> int:
+        return sum(each.values.size for each in self.named_parameters().values())
+
+    def at(self, coordinates: Floats) -> Self:
+        """The inverse of `coordinates`, of which there may be more than it needs."""
+        values = {}
+        for name, each in self.named_parameters().items():
+            values[name], coordinates = each.at(coordinates[: each.values.size]), coordinates[each.values.size :]
+        return self.moved_to(values)
+
     def updated(self, sums: Sums) -> Self:
         """The M-step."""
         return self.moved_to(self.estimates(sums))
@@ -187,7 +201,9 @@ class Family(ABC):
 
     def arguments(self) -> dict[str, Any]:
         """Those of the constructor that would make it again, without the defaults, and with lists for arrays."""
-        given = {each.name: getattr(self, each.name) for each in sorted(fields(self), key=lambda each: each.kw_only)}
+        given = {
+            each.name: getattr(self, each.name) for each in sorted(fields(self), key=lambda each: bool(each.kw_only))
+        }
         plain = {name: value.tolist() if hasattr(value, "tolist") else value for name, value in given.items()}
         return {each: value for each, value in plain.items() if value != self.__dataclass_fields__[each].default}
 

@@ -70,7 +70,7 @@ class Beta(Family):
         return np.column_stack([self.a / (self.a + self.b), self.a])
 
     def draw(self, states: Ints, design: Floats, rng: np.random.Generator) -> Array:
-        return np.clip(rng.beta(self.a[states], self.b[states]), 1e-300, np.nextafter(1, 0))
+        return np.asarray(np.clip(rng.beta(self.a[states], self.b[states]), 1e-300, np.nextafter(1, 0)))
 
     def marginals(self, design: Floats) -> list[Marginal]:
         return [scipy.stats.beta(self.a[:, None], self.b[:, None])]

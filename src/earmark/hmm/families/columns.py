@@ -1,7 +1,8 @@
 """An emission made of a family for each column. Given the state, the families are independent."""
 
-import copy
-from collections.abc import Callable, Hashable, Iterator, Mapping
+import math
+from collections.abc import Hashable, Iterator, Mapping, ValuesView
+from itertools import accumulate
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from earmark.hmm.emissions import Emission
 from earmark.hmm.emissions.marginals import Marginal
 from earmark.hmm.families.base import Family, Sums
 from earmark.hmm.families.layout import Layout
-from earmark.hmm.parameter import Parameter, coordinates_of, values_at
+from earmark.hmm.parameter import Parameter
 
 _SPIKE = 16.0  # nats a frame: what the narrowest state gains over one a tenth as wide as the data
 
@@ -28,6 +29,7 @@ class Columns(Emission, Mapping[Hashable, Family]):
     def __init__(self, families: Mapping[Hashable, Family], states: int) -> None:
         self.layout, self._states = Layout(families), states
         self._families = {key: each.laid_out(states, self.layout.places[key].columns) for key, each in families.items()}
+        self._widest = max(len(place.design) for place in self.layout.places.values())
         self.state_memory = max(family.state_memory for family in families.values())
 
     def taking(self, given: object) -> Self:
@@ -48,6 +50,9 @@ class Columns(Emission, Mapping[Hashable, Family]):
     def __len__(self) -> int:
         return len(self._families)
 
+    def values(self) -> ValuesView[Family]:
+        return self._families.values()
+
     def __repr__(self) -> str:
         return repr(self._families)
 
@@ -56,7 +61,9 @@ class Columns(Emission, Mapping[Hashable, Family]):
         return self.layout.width
 
     def _with(self, families: Iterator[Family]) -> Self:
-        (twin := copy.copy(self))._families = dict(zip(self._families, families, strict=True))
+        vars(twin := object.__new__(type(self))).update(
+            vars(self), _families=dict(zip(self._families, families, strict=True))
+        )
         return twin
 
     def _each(self, frames: Array) -> Iterator[tuple[Family, Floats, Floats]]:
@@ -67,14 +74,12 @@ class Columns(Emission, Mapping[Hashable, Family]):
 
     def _usable(self, frames: Array) -> Iterator[tuple[Family, Floats, Floats, Bools | None]]:
         """As `_each`, for the frames that can be scored; and which those are, unless they are all."""
+        is_complete = not math.isnan(frames.sum())
         for family, x, design in self._each(frames):
-            gaps = np.isnan(x).all(axis=0) if family.is_joint else np.isnan(x)
-            if len(design):
-                gaps |= np.isnan(design.sum(axis=0))
-            if gaps.any():
-                yield family, x.compress(kept := ~gaps, axis=-1), design.compress(kept, axis=1), kept
-            else:
+            if is_complete or (kept := _is_usable(x, design)).all():
                 yield family, x, design, None
+            else:
+                yield family, x.compress(kept, axis=-1), design.compress(kept, axis=1), kept
 
     def log_scores(self, frames: Array, states: int) -> Floats:
         return self.scores(frames)
@@ -145,27 +150,26 @@ class Columns(Emission, Mapping[Hashable, Family]):
             drawn.append(family.simulate(np.asarray(histories), design, rng))
         return np.column_stack(drawn)
 
-    def _names(self) -> Iterator[tuple[Family, Callable[[str], str]]]:
-        """Each family, and how its parameters are named among all."""
-        for key, family in self.items():
-            yield family, (",".join(map(str, self.layout.places[key].columns)) + ".").__add__
+    def _prefixes(self) -> list[str]:
+        """What each family's parameters' names begin with."""
+        return [",".join(map(str, place.columns)) + "." for place in self.layout.places.values()]
 
     def named_parameters(self) -> dict[str, Parameter]:
-        return {full(name): each for family, full in self._names() for name, each in family.named_parameters().items()}
-
-    def _split(self, values: Mapping[str, Floats]) -> Iterator[tuple[Family, dict[str, Floats]]]:
-        for family, full in self._names():
-            yield family, {name: values[full(name)] for name in family.named_parameters()}
+        pairs = zip(self._prefixes(), self.values(), strict=True)
+        return {prefix + name: each for prefix, family in pairs for name, each in family.named_parameters().items()}
 
     def with_parameters(self, values: Mapping[str, Floats]) -> Self:
-        return self._with(family.with_parameters(own) for family, own in self._split(values))
+        return self._with(
+            family.with_parameters({name: values[prefix + name] for name in family.named_parameters()})
+            for prefix, family in zip(self._prefixes(), self.values(), strict=True)
+        )
 
     def coordinates(self) -> Floats:
-        return coordinates_of(self.named_parameters())
+        return np.concatenate([family.coordinates() for family in self.values()])
 
     def at(self, coordinates: Floats) -> Self:
-        values = values_at(self.named_parameters(), coordinates)
-        return self._with(family.moved_to(own) for family, own in self._split(values))
+        ends = [0, *accumulate(family.n_coordinates for family in self.values())]
+        return self._with(family.at(coordinates[first:]) for family, first in zip(self.values(), ends, strict=False))
 
     def softened(self) -> Self:
         return self._with(family.softened() for family in self.values())
@@ -183,14 +187,20 @@ class Columns(Emission, Mapping[Hashable, Family]):
         return sum(each.n_free for each in self.named_parameters().values())
 
     def numbers_per_frame(self, states: int) -> int:
-        return states * (4 + max(len(place.design) for place in self.layout.places.values())) + self.n_columns
+        return states * (4 + self._widest) + self.n_columns
+
+
+def _is_usable(x: Floats, design: Floats) -> Bools:
+    """A frame needs all of its design, and one of its values."""
+    gaps = np.isnan(x) if x.ndim == 1 else np.isnan(x).all(axis=0)
+    return np.asarray(~(gaps | np.isnan(design.sum(axis=0))) if len(design) else ~gaps)
 
 
 def _spread(values: Floats, kept: Bools) -> Floats:
     """With zeros for the frames that were not `kept`."""
-    return (
-        np.where(kept, values.take(kept.cumsum() - 1, axis=1), 0) if values.size else np.zeros((len(values), len(kept)))
-    )
+    if not values.size:
+        return np.zeros((len(values), len(kept)))
+    return np.where(kept, values.take(kept.cumsum() - 1, axis=1), 0)
 
 
 def _added(shares: Floats, count: int) -> Floats:

@@ -93,7 +93,7 @@ class NegativeBinomial(_Counts):
         return {"size": _FIRST_SIZE}
 
     def _draw(self, states: Ints, means: Floats, rng: np.random.Generator) -> Array:
-        return rng.negative_binomial(self.size[states], self.size[states] / (self.size[states] + means))
+        return np.asarray(rng.negative_binomial(self.size[states], self.size[states] / (self.size[states] + means)))
 
     def marginals(self, design: Floats) -> list[Marginal]:
         size = self.size[:, None]

@@ -57,7 +57,7 @@ class Gamma(Regressed):
         return super().points(np.cbrt(x), design)  # Wilson and Hilferty's transform, which is nearly normal
 
     def _draw(self, states: Ints, means: Floats, rng: np.random.Generator) -> Array:
-        return np.maximum(rng.gamma(self.shape[states], means / self.shape[states]), AMOUNT.least)
+        return np.asarray(np.maximum(rng.gamma(self.shape[states], means / self.shape[states]), AMOUNT.least))
 
     def marginals(self, design: Floats) -> list[Marginal]:
         return [scipy.stats.gamma(self.shape[:, None], scale=self._means(design) / self.shape[:, None])]

@@ -66,7 +66,7 @@ class Regressed(Family):
 
     @property
     def regressors(self) -> list[Hashable]:
-        return list(self.on) if np.iterable(self.on) and not isinstance(self.on, str) else [self.on]  # type: ignore[list-item]
+        return list(self.on) if np.iterable(self.on) and not isinstance(self.on, str) else [self.on]
 
     @property
     def _mean_name(self) -> str:

@@ -91,7 +91,7 @@ class Circular:
 
     def mean(self) -> Array:
         """As a complex number, so that means can be averaged."""
-        return _mean_length(self.concentrations) * np.exp(1j * self.directions)
+        return np.asarray(_mean_length(self.concentrations) * np.exp(1j * self.directions))
 
 
 def wrapped(angles: Floats) -> Floats:

@@ -105,7 +105,7 @@ class ZeroInflated(Family):
         return np.column_stack([self.family.sort_keys(), -self.zero])
 
     def draw(self, states: Ints, design: Floats, rng: np.random.Generator) -> Array:
-        return self.family.draw(states, design, rng) * (rng.random(len(states)) >= self.zero[states])
+        return np.asarray(self.family.draw(states, design, rng) * (rng.random(len(states)) >= self.zero[states]))
 
     def marginals(self, design: Floats) -> list[Marginal]:
         zero = self.zero[:, None]

@@ -1,6 +1,7 @@
 """Short runs of EM, of which those that cannot win are given up."""
 
 import math
+from collections import Counter
 from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
@@ -39,8 +40,12 @@ class Race:
 
     @property
     def rivals(self) -> int:
-        """At how many different heights runs have ended a little below the best. With many, a better one is likely."""
-        return len({round((self.lead - end) / _SAME) for end in self._ends if _SAME < self.lead - end < _NEAR})
+        """How many runs ended a little below the best. Where there are many, a better one is likely.
+
+        An optimum counts twice at most: that more and more runs reach it says nothing of others.
+        """
+        heights = Counter(round((self.lead - end) / _SAME) for end in self._ends if _SAME < self.lead - end < _NEAR)
+        return sum(min(runs, 2) for runs in heights.values())
 
     def run(self, start: Model) -> bool:
         """Whether it finds a better optimum than any before."""

@@ -38,4 +38,4 @@ class Constraints:
     def imposed(self, matrix: Floats) -> Floats:
         """The nearest matrix that keeps to the constraints."""
         sums = (free := self.ties.mean(matrix)).sum(axis=1, keepdims=True)
-        return self.held + free * np.maximum(self._left, 0) / np.where(sums > 0, sums, 1)
+        return np.asarray(self.held + free * np.maximum(self._left, 0) / np.where(sums > 0, sums, 1))

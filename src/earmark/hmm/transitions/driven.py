@@ -72,7 +72,7 @@ class DrivenTransitions(FixedTransitions, Moves):
         """A step of Newton's method. Pseudo-counts are moves at the centres."""
         sums = counts.transitions
         if not isinstance(self.pseudo_counts, float) or self.pseudo_counts:
-            moves = (self.pseudo_counts * (self.matrix > 0))[..., None]
+            moves = np.where(self.matrix > 0, self.pseudo_counts, 0.0)[..., None]
             sums = sums + _derivatives(self._terms(centres := self.centres[None]), self.log_matrices(centres), moves)
         step = self.ties.newton_step(sums[..., -1], sums[..., :-1], self.units).reshape(*self.matrix.shape, -1)
         matrix = normalised(self.matrix * np.exp(step[..., 0]))

@@ -11,7 +11,7 @@ from earmark.arrays import Bools, Floats, Ints, logarithm
 from earmark.hmm.engine import Durations
 from earmark.hmm.families import Categorical, Family, NegativeBinomial, Poisson
 from earmark.hmm.families.base import Sums
-from earmark.hmm.parameter import Parameter, coordinates_of, values_at
+from earmark.hmm.parameter import Parameter
 from earmark.hmm.ties import HELD, Ties
 
 _PREFIX, _COLUMNS = "durations_.", ["durations"]
@@ -109,10 +109,10 @@ class Stays(Durations):
         return np.where(self.is_final, 1, 1 + self.family.marginals(np.empty((0, 1)))[0].mean()[:, 0])
 
     def coordinates(self) -> Floats:
-        return coordinates_of(self.family.named_parameters())
+        return self.family.coordinates()
 
     def at(self, coordinates: Floats) -> Self:
-        return replace(self, family=self.family.moved_to(values_at(self.family.named_parameters(), coordinates)))
+        return replace(self, family=self.family.at(coordinates))
 
     def named_parameters(self) -> dict[str, Parameter]:
         """Those of a final state are held."""

@@ -85,7 +85,7 @@ class FixedTransitions:
             shares /= shares.sum(axis=1, keepdims=True) + 1e-300
         moves = (moves + pull) * (shares > 0)
         expected = shares * moves.sum(axis=1, keepdims=True)
-        return shares * np.maximum((moves + curvature) / (expected + curvature + 1e-300), 1e-3)
+        return np.asarray(shares * np.maximum((moves + curvature) / (expected + curvature + 1e-300), 1e-3))
 
     def guessed(self, pairs: Floats, rng: np.random.Generator) -> Self:
         """With the same zeros, from how often each label followed each.
@@ -103,7 +103,7 @@ class FixedTransitions:
 
     def coordinates(self) -> Floats:
         """As `Emission.coordinates`."""
-        return np.sqrt(np.concatenate([self.start, self.matrix.ravel()]))
+        return np.asarray(np.sqrt(np.concatenate([self.start, self.matrix.ravel()])))
 
     def at(self, coordinates: Floats) -> Self:
         """As `Emission.at`."""

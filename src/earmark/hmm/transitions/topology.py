@@ -26,3 +26,9 @@ def even_start(allowed: Bools) -> Floats:
 def is_connected(allowed: Bools) -> bool:
     """Whether every state can reach every other."""
     return bool(allowed.all() or scipy.sparse.csgraph.connected_components(allowed, connection="strong")[0] == 1)
+
+
+def without_stays(allowed: Bools) -> Bools:
+    """The moves to other states. One that has none still stays."""
+    moves = allowed & ~np.eye(len(allowed), dtype=np.bool_)
+    return np.asarray(moves | np.diag(~moves.any(axis=1)))

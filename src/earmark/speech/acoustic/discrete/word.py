@@ -61,4 +61,4 @@ class WordModel:
         return self.hmm.score_sequences(takes)
 
     def align(self, takes: Sequences) -> Ints:
-        return self.hmm.decode(takes)[1]
+        return np.asarray(self.hmm.decode(takes)[1])
