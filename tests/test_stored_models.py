@@ -37,3 +37,5 @@ def test_a_stored_model_gives_its_stored_answer(name, request, tmp_path):
 def test_a_stored_hmm_gives_its_stored_score():
     assert hmm.load(STORED / "gaussian-1.hmm").score([0.0, 1.0, 5.0]) == pytest.approx(EXPECTED["hmm"])
     assert hmm.load(STORED / "categorical-2.hmm").score(["sun", "fog", "rain"]) == pytest.approx(-2.87416107887006)
+    table = {"step": [0, 2.5, 9], "gait": ["walk", "run", "run"], "x": [0, 1, 1], "y": [0, 0, 1]}
+    assert hmm.load(STORED / "columns-3.hmm").score(table, covariates=[0, 1, 2]) == pytest.approx(-18.856920592964705)

@@ -87,4 +87,4 @@ def test_plots_show_the_model(family):
     X = model.sample(50, 0)[0]
     assert_array_equal(plots.transitions(model).images[0].get_array().filled(0), model.transmat_)
     assert plots.emissions(model).has_data()
-    assert_array_equal(plots.decoding(model, X).axes[1].lines[0].get_ydata(), model.predict(X))
+    assert_array_equal(plots.decoding(model, X).axes[-2].lines[0].get_ydata(), model.predict(X))

@@ -47,6 +47,12 @@ def test_the_elk_reach_their_references(covariates, reference):
     assert model.score(elk, covariates=Z) == pytest.approx(reference, abs=2e-3)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_no_state_is_fitted_through_a_handful_of_frames(seed):
+    model = HMM(3, Normal(lags=4), start="stationary", random_state=seed).fit(RATE)
+    assert model.emission_[0].sd.min() > 0.01  # without the guard, six frames have a state with 0.002
+
+
 def test_a_switching_autoregression_has_statsmodels_estimates_errors_and_probabilities():
     model = HMM(2, {0: Normal(sd="tied", lags=1)}, start="stationary", random_state=0).fit(RATE)
     summary, own = model.summary(RATE), model.emission_[0]

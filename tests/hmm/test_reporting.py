@@ -92,7 +92,7 @@ def test_held_and_tied_parameters_stay_so_and_are_not_counted(table):
     assert model.emission_["count"].mean == pytest.approx([table["count"].mean()] * 3)
     assert model.n_parameters() == 2 + 2 + 1 + 2 + 5
     level.sd[0] *= 2
-    with pytest.raises(ValueError, match=r"emission_\['level'\].sd\[0\] is tied"):
+    with pytest.raises(ValueError, match=r"emission_\['level'\].sd\[0\] is tied or held"):
         model.score(table)
 
 

@@ -39,6 +39,8 @@ def model():
         lambda table: table[NEEDED].to_numpy(),
         lambda table: table[NEEDED].to_numpy().tolist(),
         lambda table: [table],
+        lambda table: table.groupby("name"),
+        lambda table: table.to_records(),
         lambda table: lambda: [table],
     ],
 )
@@ -135,6 +137,7 @@ def test_a_value_outside_the_support_is_named_by_row_and_column(family, value, m
     [
         ({"speed": Normal()}, {}, "has the columns 'name', .* but the model needs 'speed'"),
         ({"step": Normal}, {}, "Each column needs a family"),
+        (Normal, {}, "Each column needs a family"),
         ([Normal()], {}, "has 1 families, but X has 5 columns"),
         ({"step": Normal(on="wind"), "wind": Normal()}, {}, "'wind' is used twice"),
         ({"step": Normal(mean=1, on="wind")}, {}, "give its intercept"),
@@ -167,12 +170,22 @@ def test_wrong_settings_are_explained(emission, options, message):
         (TABLE.wind.mask(TABLE.index == 7), "row 7, column 'wind', is nan"),
         (TABLE.wind[::-1], "in another order"),
         (TABLE[["wind"]].assign(one=1), "column 'one' never changes"),
+        (["wind", "rain"], "covariates names 'rain'"),
         (TABLE[["gait"]], "must be a rectangular array of real numbers"),
     ],
 )
 def test_wrong_covariates_are_explained(covariates, message):
     with pytest.raises(ValueError, match=message):
         HMM(2, {"step": Normal()}).fit(TABLE, covariates=covariates)
+
+
+def test_groups_are_sequences_and_their_answers_keep_their_rows():
+    table = TABLE.assign(name=["bo", "ann"] * 60)
+    model = HMM(2, {"step": hmm.Gamma()}, n_init=1, random_state=0).fit(
+        groups := table.groupby("name"), covariates="wind"
+    )
+    answers = model.predict_proba(groups, covariates=groups["wind"]).sort_index()
+    assert_allclose(answers[::2], model.predict_proba(table[::2], covariates=table.wind[::2]))
 
 
 def test_covariates_are_never_ignored_or_forgotten(model):

@@ -49,7 +49,8 @@ LINES: dict[Line, tuple[Map, Map]] = {
 class Domain:
     """What a parameter may be. Training keeps it from `least` to `most`, in the data's units if it `has_units`.
 
-    `line` names the scale on which EM's steps are about even. At `collapse`, the density is a spike.
+    `line` names the scale on which EM's steps are about even. A density's width goes as the
+    parameter to its `power`, if it has one, and so the density is a spike at one of those limits.
     """
 
     range: Range
@@ -57,19 +58,19 @@ class Domain:
     least: float = -math.inf
     most: float = math.inf
     has_units: bool = False
-    collapse: float | None = None
+    power: float = 0.0
     sums_to_one: bool = False  # along the last axis
 
 
 REAL = Domain(FINITE)
 LEVEL = Domain(FINITE, has_units=True)
-WIDTH = Domain(ABOVE_ZERO, "log", 1e-8, has_units=True, collapse=1e-8)
+WIDTH = Domain(ABOVE_ZERO, "log", 1e-8, has_units=True, power=1)
 AMOUNT = Domain(ABOVE_ZERO, "log", 1e-300)
 RATE = Domain(FROM_ZERO, "root", 1e-12)
 PROBABILITY = Domain(ZERO_TO_ONE, "arcsine", 1e-12, 1 - 1e-12)
 SHARES = Domain(ZERO_TO_ONE, "root", 0, 1, sums_to_one=True)
 # Past these upper limits, the densities' constants lose their digits.
-SHAPE = Domain(ABOVE_ZERO, "log", 1e-4, 1e8, collapse=1e8)
-CONCENTRATION = Domain(FROM_ZERO, "log1p", 1e-8, 1e8, collapse=1e8)
+SHAPE = Domain(ABOVE_ZERO, "log", 1e-4, 1e8, power=-0.5)
+CONCENTRATION = Domain(FROM_ZERO, "log1p", 1e-8, 1e8, power=-0.5)
 FREEDOM = Domain(ABOVE_ZERO, "inverse root", 0.5, 1e4)
 SIZE = Domain(ABOVE_ZERO, "inverse root", 1e-4, 1e6)

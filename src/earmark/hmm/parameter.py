@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from earmark.arrays import Floats, normalised
+from earmark.arrays import Bools, Floats, normalised
 from earmark.hmm.domains import LINES, Domain
 from earmark.hmm.ties import HELD, Ties
 
@@ -48,7 +48,7 @@ class Parameter(NamedTuple):
         values = LINES[self.domain.line][1](coordinates.reshape(self.values.shape)) * self.unit
         return normalised(values) if self.domain.sums_to_one else values
 
-    def collapsed(self) -> Floats:
-        """How many spikes each state has."""
-        limit = np.nan if self.domain.collapse is None else self.domain.collapse * self.unit
-        return np.asarray((abs(self.values / limit - 1) < 0.5).reshape(len(self.values), -1).sum(axis=1))
+    def is_spike(self) -> Bools:
+        """Which states are as narrow as it can make them."""
+        limit = self.domain.least if self.domain.power > 0 else self.domain.most
+        return np.asarray((self.values / (limit * self.unit)) ** np.sign(self.domain.power) < 2)

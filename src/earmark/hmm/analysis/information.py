@@ -33,7 +33,8 @@ class _Peak:
 
     def _room(self, step: Floats) -> float:
         """How many of these steps fit."""
-        return float((np.where(step > 0, self._above, self._below)[step != 0] / abs(step[step != 0])).min())
+        with np.errstate(over="ignore"):
+            return float((np.where(step > 0, self._above, self._below)[step != 0] / abs(step[step != 0])).min())
 
     def sized(self, step: Floats) -> tuple[Floats, float, float] | None:
         """A step of a good length, and the differences along it. None if it is flat there, or peaks at a limit."""

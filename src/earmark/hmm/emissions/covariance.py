@@ -12,7 +12,7 @@ from earmark.hmm.kernels.tables import NEGLIGIBLE_COUNT
 
 _ENOUGH_FRAMES = 2000
 _NARROW = 1e-2  # of the data's spread: what a collapsed variance is given credit for
-_WORST_CONDITION = 1e13  # past this, Cholesky's factorisation starts to fail
+WORST_CONDITION = 1e13  # past this, Cholesky's factorisation starts to fail
 
 
 def _spread(column: Floats) -> float:
@@ -91,7 +91,7 @@ class CovarianceRule:
         deviations = np.sqrt(np.broadcast_to(self.floor, covariances.shape[-1:]))
         units, covariances = np.outer(deviations, deviations), (covariances + covariances.mT) / 2
         values, vectors = np.linalg.eigh(covariances / units)
-        lacking = np.maximum(np.maximum(1, values[..., -1:] / _WORST_CONDITION) - values, 0)
+        lacking = np.maximum(np.maximum(1, values[..., -1:] / WORST_CONDITION) - values, 0)
         raised: Floats = covariances + (vectors * lacking[..., None, :]) @ vectors.mT * units
         return (raised + raised.mT) / 2
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from earmark.arrays import Array, Floats, Ints
-from earmark.hmm.estimators.labelled import index_of
+from earmark.hmm.estimators.labelled import index_of, ungrouped
 from earmark.hmm.estimators.reading import Reader
 from earmark.hmm.transitions import DrivenTransitions, FixedTransitions
 
@@ -30,7 +30,13 @@ class CovariateReader(NamedTuple):
 
 
 def read_covariates(given: Any, bounds: Ints, reader: Reader, uses_firsts: bool, X: Any) -> Floats:
-    """From one table, or one for each sequence. Unless it `uses_firsts`, a sequence's first row may keep its gaps."""
+    """From one table, one for each sequence, or the columns of `X` that are named.
+
+    Unless it `uses_firsts`, a sequence's first row may keep its gaps.
+    """
+    given, X = ungrouped(given), ungrouped(X)
+    if _are_names(names := [given] if isinstance(given, str) else given):
+        given = [_picked(part, names) for part in X] if isinstance(X, list | tuple) else _picked(X, names)
     is_list = isinstance(given, list | tuple) and len(given) == len(bounds) - 1
     is_list = is_list and np.ndim(given[0]) > (len(given) == bounds[-1])
     parts = [_table(part, reader) for part in (given if is_list else [given])]
@@ -56,6 +62,16 @@ def measure_covariates(rows: Floats, names: list[Hashable] | None) -> tuple[Floa
             f"covariates column {name!r} never changes. Leave it out: the logits have an intercept already."
         )
     return np.nanstd(rows, axis=0), np.nanmean(rows, axis=0)
+
+
+def _are_names(given: Any) -> bool:
+    return isinstance(given, list | tuple) and len(given) > 0 and all(isinstance(name, str) for name in given)
+
+
+def _picked(table: Any, names: list[str]) -> Any:
+    if absent := [name for name in names if name not in getattr(table, "columns", ())]:
+        raise ValueError(f"covariates names {absent[0]!r}, but there is no data frame here with that column.")
+    return table[list(names)]
 
 
 def _table(given: Any, reader: Reader) -> Array:

@@ -61,7 +61,9 @@ class HMM(BaseHMM):
 
     @property
     def _has_families(self) -> bool:
-        return isinstance(self.emission, Family | Mapping | Sequence)
+        """Or else something that was meant to be, such as a family's class, of which `by_column` will complain."""
+        is_class = isinstance(self.emission, type) and issubclass(self.emission, Family)
+        return is_class or isinstance(self.emission, Family | Mapping | Sequence)
 
     def _columns(self) -> int | None:
         emission = vars(self).get("emission_", self.emission)
@@ -92,7 +94,7 @@ class HMM(BaseHMM):
     def _leaves_nothing_free(self) -> bool:
         families = self._table_reader().families()
         is_open = any(isinstance(family, Categorical) and family.listed is None for family in families.values())
-        return not is_open and not Columns(families, self.n_components).n_parameters()
+        return not is_open and not Columns(families, self._whole_number("n_components", 1)).n_parameters()
 
     def _is_anchored(self) -> bool:
         return super()._is_anchored() or not (callable(self.emission) or self._has_families)

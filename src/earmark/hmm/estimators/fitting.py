@@ -77,7 +77,8 @@ class Fitting(Guessing):
         states
             Each frame's state, or -1 where it is unknown.
         covariates
-            Shape (frames, covariates). Row `t` drives the move into frame `t`, by a multinomial logit.
+            Shape (frames, covariates). Row `t` drives the move into frame `t`, by a multinomial logit. It may also
+            be the names of columns of `X`.
 
         Returns
         -------

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from earmark.arrays import Array, Ints, bounds_of
 from earmark.checks import checked_array, place
 from earmark.hmm.engine import Joined, Sequences, Streamed
+from earmark.hmm.estimators.labelled import ungrouped
 from earmark.hmm.estimators.reading import Reader, numbers
 
 _COPY_UP_TO = 1 << 18  # numbers; a larger list of sequences is joined a chunk at a time
@@ -17,7 +18,7 @@ _COPY_UP_TO = 1 << 18  # numbers; a larger list of sequences is joined a chunk a
 def as_sequences(X: Any, lengths: ArrayLike | None, reader: Reader) -> Sequences:
     if reader.takes_as_it_is(X):
         return Sequences.of(X, lengths)
-    if isinstance(X, Sequences):
+    if isinstance(X := ungrouped(X), Sequences):
         return Sequences(X.frames, X.bounds, covariates=X.covariates)
     if (
         not hasattr(X, "__array__")

@@ -6,9 +6,14 @@ from typing import Any
 from earmark.arrays import Array
 
 
+def ungrouped(X: Any) -> Any:
+    """The groups of a pandas `groupby` as a list, and anything else as it is."""
+    return [group for _, group in X] if hasattr(X, "ngroups") else X
+
+
 def index_of(X: Any) -> Any:
-    """That of a data frame or series, or of a list of them end to end. Anything else has None."""
-    if hasattr(X, "iloc"):
+    """That of a data frame or series, or of several end to end. Anything else has None."""
+    if hasattr(X := ungrouped(X), "iloc"):
         return X.index
     if isinstance(X, list | tuple) and X and all(hasattr(part, "iloc") for part in X):
         return X[0].index.append([part.index for part in X[1:]])

@@ -20,7 +20,7 @@ Families: TypeAlias = Family | Sequence[Family] | Mapping[Hashable, Family]
 
 def by_column(given: Families, names: Sequence[Hashable] | None = None) -> dict[Hashable, Family]:
     """A list has a family for each of the columns `names`, and a lone family is for them all. Regressors have none."""
-    listed = list(given.values() if isinstance(given, Mapping) else [given] if isinstance(given, Family) else given)
+    listed = list(given.values() if isinstance(given, Mapping) else given if isinstance(given, Sequence) else [given])
     if not listed or not all(isinstance(each, Family) for each in listed):
         raise ValueError(f"Each column needs a family, such as Normal(), but there is {given!r}.")
     if isinstance(given, Mapping):
@@ -170,6 +170,8 @@ def _as_table(values: Any, name: str) -> tuple[Any, list[Hashable]]:
     if hasattr(values, "to_frame"):
         return {values.name or 0: values}, [values.name or 0]
     array = values if isinstance(values, np.ndarray) else np.array(values, object)
+    if array.dtype.names:
+        return array, list(array.dtype.names)
     if array.ndim not in (1, 2) or not array.size:
         raise ValueError(
             f"{name} must have shape (frames, columns), not {array.shape}." if array.size else f"{name} is empty."

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 
-from earmark.arrays import Array, Floats, Ints
+from earmark.arrays import Array, Bools, Floats, Ints
 from earmark.checks import place
 from earmark.hmm.domains import FINITE, Domain, Range
 from earmark.hmm.emissions.covariance import spread_of
@@ -18,6 +18,7 @@ from earmark.hmm.parameter import Labels, Parameter
 from earmark.hmm.ties import Ties
 
 Given: TypeAlias = Any  # what `given.parsed` takes; an array once the family is laid out
+_FRAMES_PER_PARAMETER = 4
 _GUESSING_STEPS = 3  # the first finds the means, and the rest the widths about them
 
 
@@ -100,9 +101,29 @@ class Family(ABC):
         """As `Emission.softened`."""
         return self
 
-    def spikes(self) -> Floats:
-        """In how many directions each state has collapsed."""
-        return np.asarray(np.sum([each.collapsed() for each in self.named_parameters().values()], axis=0))
+    def collapse_bonus(self, frames: Floats) -> float:
+        """As `Emission.collapse_bonus`, given each state's number of `frames`.
+
+        A state that is a spike, or has so few frames that it could be fitted through them, gets no credit for being
+        narrower than the narrowest of the others.
+        """
+        widths, is_spike = self._log_widths()
+        is_suspect = is_spike | (frames < _FRAMES_PER_PARAMETER * self._parameters_per_column())
+        if is_suspect.all() or not is_suspect.any():
+            return 0.0
+        return float(frames @ np.maximum(widths[~is_suspect].min() - widths, 0))
+
+    def _log_widths(self) -> tuple[Floats, Bools]:
+        """Each state's, up to a constant, and whether it is a spike."""
+        own = [each for each in self.named_parameters().values() if each.domain.power]
+        if not own:
+            return np.zeros(1), np.ones(1, np.bool_)
+        # Past a shape or a concentration of 1, a density gets no wider.
+        logs = [each.domain.power * np.log(np.maximum(each.values, each.domain.power < 0)) for each in own]
+        return np.mean(logs, axis=0), np.any([each.is_spike() for each in own], axis=0)
+
+    def _parameters_per_column(self) -> float:
+        return sum(each.values[0].size for each in self.named_parameters().values()) / np.size(self._unit)
 
     def simulate(self, paths: Ints, design: Floats, rng: np.random.Generator) -> Array:
         """Values along `paths` of (paths, frames), end to end. They share the `design`."""

@@ -35,7 +35,7 @@ class Bernoulli(Regressed):
         return Range("0 or 1", 0, 1, is_closed=True, is_whole=True)
 
     def _log_density(self, x: Floats, means: Floats) -> Floats:
-        return np.where(x > 0, logarithm(means), logarithm(1 - means))
+        return logarithm(np.where(x > 0, means, 1 - means))
 
     def _weights_and_sums(self, x: Floats, means: Floats, occupancy: Floats) -> tuple[Floats, tuple[Floats, ...]]:
         return occupancy / np.maximum(means * (1 - means), 1e-100), ()

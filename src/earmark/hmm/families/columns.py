@@ -14,8 +14,6 @@ from earmark.hmm.families.base import Family, Sums
 from earmark.hmm.families.layout import Layout
 from earmark.hmm.parameter import Parameter
 
-_SPIKE = 16.0  # nats a frame: what the narrowest state gains over one a tenth as wide as the data
-
 
 class Columns(Emission, Mapping[Hashable, Family]):
     """The fitted families, by their columns' names.
@@ -181,7 +179,7 @@ class Columns(Emission, Mapping[Hashable, Family]):
         return np.hstack([family.sort_keys() for family in self.values()])
 
     def collapse_bonus(self, statistics: Any) -> float:
-        return _SPIKE * float(sum(family.spikes() for family in self.values()) @ _added(statistics[-1], self._states))
+        return sum(family.collapse_bonus(_added(statistics[-1], self._states)) for family in self.values())
 
     def n_parameters(self) -> int:
         return sum(each.n_free for each in self.named_parameters().values())

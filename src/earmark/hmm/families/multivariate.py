@@ -7,9 +7,9 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import scipy
 
-from earmark.arrays import Array, Floats, Ints, for_kernels
+from earmark.arrays import Array, Bools, Floats, Ints, for_kernels
 from earmark.hmm.domains import LEVEL, Domain
-from earmark.hmm.emissions.covariance import CovarianceRule, check_covariances
+from earmark.hmm.emissions.covariance import WORST_CONDITION, CovarianceRule, check_covariances
 from earmark.hmm.emissions.gaussian import GaussianMixture
 from earmark.hmm.emissions.marginals import Marginal
 from earmark.hmm.families.autoregression import Autoregressed
@@ -64,9 +64,11 @@ class MultivariateNormal(Autoregressed):
         rule = CovarianceRule(least=_LEAST_VARIANCE, spread=self._unit**2)
         return super().moved_to({**values, "covariance": rule.floored(values["covariance"][:, None])[:, 0]})
 
-    def spikes(self) -> Floats:
+    def _log_widths(self) -> tuple[Floats, Bools]:
         sizes = np.linalg.eigvalsh(self.covariance / np.outer(self._unit, self._unit))
-        return np.asarray((sizes < 2 * _LEAST_VARIANCE).sum(axis=1))
+        return np.log(sizes).sum(axis=1) / 2, sizes[:, 0] < 2 * np.maximum(
+            _LEAST_VARIANCE, sizes[:, -1] / WORST_CONDITION
+        )
 
     def _log_density(self, x: Floats, means: Floats) -> Floats:
         """Unlike other families, it takes frames that lack some of its columns."""
