@@ -43,9 +43,9 @@ def first_calls():
 
 def measure(shape):
     values = shape.parameters(np.random.default_rng(0))
-    X = make(hmm, shape, values).sample(shape.frames, 1, n_sequences=shape.sequences)[0]
+    data = shape.data(make(hmm, shape, values))
     for name in "score", "fit":
-        work = operations(hmm, shape, values, X)[name]
+        work = operations(hmm, shape, values, *data)[name]
         seconds = best_time(work)[0]
         tracemalloc.start()
         work()

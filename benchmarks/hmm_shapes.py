@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 EM_ITERATIONS = 5
+DRAWN, MOST_WORK = 10, 2e7  # shapes from a seed; and frames times the numbers that each takes, so that a peer ends
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,16 @@ class Shape:
     chain: bool = False
     covariance_type: str = "diag"
     mixtures: int = 1
+    is_ragged: bool = False  # whether the sequences have from half of `frames` up to all of them
+
+    def data(self, model):
+        """Frames drawn from the `model`, and the lengths of their sequences if there are several."""
+        X = model.sample(self.frames, 1, n_sequences=self.sequences)[0]
+        if self.sequences == 1:
+            return X, None
+        shortest = self.frames // 2 if self.is_ragged else self.frames
+        lengths = np.random.default_rng(0).integers(shortest, self.frames + 1, self.sequences)
+        return X[(np.arange(self.frames) < lengths[:, None]).ravel()], lengths
 
     def options(self):
         """Constructor arguments that hmmlearn and earmark share: plain maximum likelihood."""
@@ -34,7 +45,7 @@ class Shape:
         """A random model, as fitted attributes."""
         n, d = self.states, self.width
         if self.chain:
-            stay = 1 - n / self.frames
+            stay = max(1 - n / self.frames, 0.5)
             start, moves = np.eye(n)[0], stay * np.eye(n) + (1 - stay) * np.eye(n, k=1)
             moves[-1, -1] = 1
         else:
@@ -56,6 +67,29 @@ class Shape:
         else:
             own = {"means_": rng.normal(size=(n, d)), "covars_": rng.uniform(0.5, 2, (n, d))}
         return {"startprob_": start, "transmat_": moves} | own
+
+
+def drawn_shapes(seed):
+    """Each family twice, with 2 to 64 states, 1 to 40 features, and sequences of 10 to a million frames."""
+    rng = np.random.default_rng(seed)
+
+    def between(low, high):
+        return int(np.exp(rng.uniform(np.log(low), np.log(high + 1))))
+
+    for number in range(DRAWN):
+        family, estimator, options = [
+            ("categorical", "CategoricalHMM", {}),
+            ("diagonal", "GaussianHMM", {}),
+            ("full", "GaussianHMM", {"covariance_type": "full"}),
+            ("3 mixtures", "GMMHMM", {"mixtures": 3}),
+            ("Poisson", "PoissonHMM", {}),
+        ][number % 5]
+        states, width, is_chain = between(2, 64), between(1, 40) + (family == "categorical"), rng.random() < 0.3
+        work = states * (states + options.get("mixtures", 1) * (1 if family == "categorical" else 4 * width))
+        total = min(between(30_000, 1_000_000), max(int(MOST_WORK / work), 10_000))
+        frames = min(between(10, 4 * total), total)
+        name = f"{family} D={width}, {'chain ' * is_chain}N={states}, {total // frames:,} x {frames:,}"
+        yield Shape(name, estimator, states, width, total // frames, frames, is_chain, is_ragged=True, **options)
 
 
 ONE_CALL = Shape("categorical N=4, one call on 50 frames", "CategoricalHMM", 4, 8, 1, 50)

@@ -1,6 +1,8 @@
 """Time earmark.hmm beside hmmlearn and dynamax, and check that their answers agree.
 
-python benchmarks/hmm_speed.py [WORDS IN A SHAPE'S NAME...] [--alone]
+python benchmarks/hmm_speed.py [WORDS IN A SHAPE'S NAME...] [--seeds SEED...] [--alone]
+
+Each seed draws ten shapes, in place of the fixed ones. Their sequences have unlike lengths, which dynamax cannot take.
 """
 
 import argparse
@@ -8,7 +10,7 @@ import logging
 from statistics import geometric_mean
 
 import numpy as np
-from hmm_shapes import ONE_CALL, SHAPES
+from hmm_shapes import ONE_CALL, SHAPES, drawn_shapes
 from timing import best_time, machine
 
 from earmark import hmm
@@ -21,9 +23,8 @@ def make(library, shape, values, **options):
     return model
 
 
-def operations(library, shape, values, X, **options):
+def operations(library, shape, values, X, lengths, **options):
     model, rng = make(library, shape, values, **options), np.random.default_rng(0)
-    lengths = np.full(shape.sequences, shape.frames) if shape.sequences > 1 else None
 
     def sample():
         if library is hmm:
@@ -41,19 +42,29 @@ def operations(library, shape, values, X, **options):
         "score": lambda: model.score(X, lengths),
         "decode": lambda: model.decode(X, lengths)[1],
         "predict_proba": lambda: model.predict_proba(X, lengths),
-        "sample": sample,
-    }
+    } | ({} if shape.is_ragged else {"sample": sample})
 
 
-def peers(shape, values, X):
-    import hmm_dynamax
+def peers(shape, values, X, lengths):
     import hmmlearn.hmm
 
-    return {
-        "hmmlearn log": operations(hmmlearn.hmm, shape, values, X, implementation="log"),
-        "hmmlearn scaling": operations(hmmlearn.hmm, shape, values, X, implementation="scaling"),
-        "dynamax": hmm_dynamax.operations(shape, values, X),
+    found = {
+        f"hmmlearn {kind}": operations(hmmlearn.hmm, shape, values, X, lengths, implementation=kind)
+        for kind in ("log", "scaling")
     }
+    if shape.is_ragged:
+        return found
+    import hmm_dynamax
+
+    return found | {"dynamax": hmm_dynamax.operations(shape, values, X)}
+
+
+def peer_time(work):
+    """hmmlearn refuses a model in which a state has lost its data, or whose scaled probabilities underflow."""
+    try:
+        return best_time(work, 0.2, at_least=1)
+    except ValueError:
+        return np.inf, np.nan
 
 
 def agree(shape, peer, operation, ours, theirs):
@@ -70,28 +81,32 @@ def agree(shape, peer, operation, ours, theirs):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[])
     parser.add_argument("--alone", action="store_true", help="leave the peers out")
     options = parser.parse_args()
     logging.getLogger("hmmlearn").setLevel(logging.ERROR)
     print(f"{machine()}. Milliseconds; ! marks a peer's answer that differs.\n")
     columns = ["Shape", "Call", "earmark", "one thread", "hmmlearn log", "hmmlearn scaling", "dynamax", "× fastest"]
+    if options.seeds:
+        columns.remove("dynamax")
+    shapes = [shape for seed in options.seeds for shape in drawn_shapes(seed)] or SHAPES
     print("|", " | ".join(columns), "|\n" + "|---" * len(columns) + "|")
     over_fastest, over_hmmlearn, over_hmmlearn_alone = [], [], []
-    for shape in (shape for shape in SHAPES if all(word in shape.name for word in options.words)):
+    for shape in (shape for shape in shapes if all(word in shape.name for word in options.words)):
         values = shape.parameters(np.random.default_rng(0))
-        X = make(hmm, shape, values).sample(shape.frames, 1, n_sequences=shape.sequences)[0]
-        others = {} if options.alone else peers(shape, values, X)
-        for operation, work in operations(hmm, shape, values, X).items():
+        data = shape.data(make(hmm, shape, values))
+        others = {} if options.alone else peers(shape, values, *data)
+        for operation, work in operations(hmm, shape, values, *data).items():
             hmm.set_threads(1)
             alone = best_time(work, 0.2)[0]
             hmm.set_threads(None)
             ours, answer = best_time(work, 0.2)
             cells, times = [shape.name, operation, f"{1e3 * ours:.3g}", f"{1e3 * alone:.3g}"], {}
             for peer, calls in others.items():
-                times[peer], theirs = best_time(calls[operation], 0.2)
+                times[peer], theirs = peer_time(calls[operation])
                 mark = "" if agree(shape, peer, operation, answer, theirs) else " !"
                 cells.append(f"{1e3 * times[peer]:.4g}{mark}")
-            if times:
+            if min(times.values(), default=np.inf) < np.inf:
                 over_fastest.append(min(times.values()) / ours)
                 cells.append(f"{over_fastest[-1]:.1f}")
                 if operation != "sample" and shape != ONE_CALL:
