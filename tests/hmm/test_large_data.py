@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from earmark import hmm
-from earmark.hmm.engine import counts, scores
+from earmark.hmm.engine import long, scores
 
 from . import naive
 from .test_robustness import example, peak_memory, unfitted
@@ -45,12 +45,14 @@ def test_a_long_sequence_in_windows_gives_what_it_gives_whole(family, is_chain, 
         if is_chain:  # the data does not follow it, so states fall thousands of nats behind and must come back
             start.transmat_ = np.eye(states) * 0.9 + np.eye(states, k=1) * 0.1 + np.diag(np.eye(states)[-1]) * 0.1
             start.set_params(end_states=[-1]).startprob_ = np.eye(states)[0]
-        return start.set_params(n_iter=2).fit([X, X[:400], X[::2]], weights=[2.5, 0, 1])
+        posteriors = start.predict_proba([X, X[::2]])
+        return start.set_params(n_iter=2).fit([X, X[:400], X[::2]], weights=[2.5, 0, 1]), posteriors
 
     monkeypatch.setattr(scores, "CHUNK_NUMBERS", 300)
-    whole = fitted()
-    monkeypatch.setattr(counts, "_MOST_AT_ONCE", 0)
-    windowed = fitted()
+    whole, expected = fitted()
+    monkeypatch.setattr(long, "_MOST_AT_ONCE", 0)
+    windowed, posteriors = fitted()
+    assert_allclose(posteriors, expected, atol=1e-9)
     assert_allclose(windowed.monitor_.history, whole.monitor_.history, rtol=1e-10)
     for name, value in naive.parameters(whole).items():
         assert_allclose(getattr(windowed, name), value, rtol=1e-7, atol=1e-10, err_msg=name)
@@ -65,6 +67,13 @@ def test_memory_stays_far_below_the_size_of_the_data(tmp_path, form):
     hmm.set_threads(2)
     fitted = hmm.GaussianHMM(4, n_iter=1, random_state=0)
     assert peak_memory(lambda: fitted.fit(*data).score(*data)) < X.nbytes / 3
+
+
+@pytest.mark.parametrize("method", ["predict_proba", "filter"])
+def test_probabilities_need_little_more_memory_than_they_take(method):
+    model, X = example("gaussian diag"), np.random.default_rng(0).normal(size=(3_000_000, 3))
+    hmm.set_threads(2)
+    assert peak_memory(lambda: getattr(model, method)(X)) < 1.3 * len(X) * model.n_components * 8
 
 
 def test_filtering_in_windows_gives_what_it_gives_whole(monkeypatch):

@@ -6,7 +6,7 @@ import numpy as np
 
 from earmark.arrays import Floats
 from earmark.compiler import inline
-from earmark.simd.lanes import TILE, WIDTH, peek, poke
+from earmark.simd.lanes import TILE, WIDTH, Lanes, first_lanes, peek, poke, store, store_only
 
 
 def aligned_zeros(*shape: int) -> Floats:
@@ -19,6 +19,18 @@ def aligned_zeros(*shape: int) -> Floats:
 
 def tiles(count: int) -> Floats:
     return aligned_zeros(count * TILE)
+
+
+@inline
+def store_onward(array: Floats, at: int, vector: Lanes) -> None:
+    """For an array that is written from start to end, where lanes past a row's end are overwritten by the next.
+
+    Only the array's last lanes need a mask, and with AVX2 a masked store takes several times as long.
+    """
+    if at + WIDTH <= array.size:
+        store(array, at, vector)
+    else:
+        store_only(array, at, vector, first_lanes(array.size - at))
 
 
 @inline

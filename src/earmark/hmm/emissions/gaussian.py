@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 import scipy
 
-from earmark.arrays import Array, Bools, Floats, Ints, logarithm, normalised
+from earmark.arrays import Array, Bools, Floats, Ints, for_kernels, logarithm, normalised
 from earmark.hmm.domains import AMOUNT, LEVEL, SHARES
 from earmark.hmm.emissions import covariance
 from earmark.hmm.emissions.base import Emission
@@ -67,7 +67,7 @@ class GaussianMixture(Emission):
         features = self.means.shape[-1]
         seconds = features * (features + 1) // 2 if self.is_full else features
         lanes = aligned_zeros(self.weights.size, 1 + features + seconds, WIDTH)
-        gaussian.moments(frames, occupancy, *self._kernel_form, self._work(), lanes)
+        gaussian.moments(frames, for_kernels(occupancy), *self._kernel_form, self._work(), lanes)
         sums: Floats = (lanes @ np.ones(WIDTH)).reshape(*self.weights.shape, -1)
         if not self.is_full:
             return sums

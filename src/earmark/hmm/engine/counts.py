@@ -1,6 +1,5 @@
 """E-steps: how often each start and transition is expected, and what a scorer gathers."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from operator import add
@@ -9,18 +8,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from earmark.arrays import Floats, logarithm
+from earmark.arrays import Floats
 from earmark.checks import checked_array
 from earmark.hmm.engine import trellis
 from earmark.hmm.engine.arcs import padded
 from earmark.hmm.engine.chain import Chain
 from earmark.hmm.engine.forward import forward_in_windows
 from earmark.hmm.engine.lattice import Lattice
+from earmark.hmm.engine.long import is_long, smooth_backwards
 from earmark.hmm.engine.scores import AS_GIVEN, Evidence, Scorer, Scores, Scoring, checked_sequences, require_possible
 from earmark.hmm.engine.sequences import Chunk
 from earmark.parallel import ordered_map
-
-_MOST_AT_ONCE = 1 << 22  # frames times states of one sequence; a longer one is smoothed a window at a time
 
 
 @dataclass(slots=True)
@@ -93,11 +91,8 @@ def count_all_paths(chain: Chain, scorer: Scorer, chunk: Chunk) -> Counts:
     scoring = Scoring(chain, scorer)
     if chain.is_extended:
         return _count_in(Lattice(chain, scoring, chunk), scoring, chunk)
-    if (chunk.stop - chunk.start) * chain.n_states > _MOST_AT_ONCE and len(windows := scoring.windows(chunk)) > 1:
-        # A forward pass notes the prediction at each window's start, so that memory does not grow with the sequence.
-        total, predictions = forward_in_windows(chain, scoring, windows)
-        total = _weighted_total(chunk, np.array([total]), total)
-        return replace(reduce(add, _smooth_backwards(chain, scoring, windows, predictions)), log_likelihood=total)
+    if is_long(chunk, scoring):
+        return _count_long(chain, scoring, chunk)
     totals = np.empty(chunk.last - chunk.first)
     counts = _smooth(chain, scoring, chunk, scoring.evidence(chunk), chain.packed.ends, totals)
     counts.log_likelihood = _weighted_total(chunk, totals, counts.log_likelihood)
@@ -166,17 +161,14 @@ def _smooth(
     return Counts(total, moves[-states:], packed.like_transitions(moves[:-states]), statistics)
 
 
-def _smooth_backwards(chain: Chain, scoring: Scoring, windows: list[Chunk], predictions: Floats) -> Iterator[Counts]:
-    """Each window takes in the next one's first frame, and weighs its end to give that frame its known occupancy."""
-    stretches = [windows[-1], *(window.extended() for window in windows[-2::-1])]
-    ends, later, states = chain.packed.ends.copy(), None, chain.n_states
-    for stretch, evidence, prediction in zip(stretches, scoring.evidences(stretches), predictions[::-1], strict=True):
-        if later is not None and later.any():
-            belief = ends[0, :states] + evidence.logs[evidence.rows[-1]]
-            ends[1, :states] = logarithm(later) - np.where(later > 0, belief, 0)
-            ends[1] -= ends[1].max()
-        ends[0] = prediction
+def _count_long(chain: Chain, scoring: Scoring, chunk: Chunk) -> Counts:
+    total, predictions = forward_in_windows(chain, scoring, scoring.windows(chunk))
+    total, sums = _weighted_total(chunk, np.array([total]), total), list[Counts]()
+
+    def add_window(stretch: Chunk, evidence: Evidence, ends: Floats, later: Floats | None) -> Floats:
         own = _smooth(chain, scoring, stretch, evidence, ends, np.empty(1), later)
-        later = own.starts.copy()
-        own.starts *= stretch is stretches[-1]  # only the first window starts the sequence
-        yield own
+        sums[:] = [replace(sum(sums, own), log_likelihood=total, starts=own.starts)]  # the first window comes last
+        return own.starts
+
+    smooth_backwards(chain, scoring, chunk, predictions, add_window)
+    return sums[0]

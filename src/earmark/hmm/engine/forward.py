@@ -1,12 +1,11 @@
 """The forward algorithm: likelihoods, and filtering."""
 
-from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from earmark.arrays import Floats, normalised
+from earmark.arrays import Floats
 from earmark.hmm.engine import trellis
 from earmark.hmm.engine.chain import Chain
 from earmark.hmm.engine.lattice import Lattice
@@ -134,27 +133,26 @@ class Filter:
         return ahead
 
 
-def log_beliefs(chain: Chain, scoring: Scoring, ends: Floats, chunk: Chunk) -> Iterator[tuple[slice, float, Floats]]:
-    """Each window's span, score and log beliefs. A lone sequence leaves its last prediction in `ends`."""
-    for window in scoring.windows(chunk):
+def write_beliefs(chain: Chain, scoring: Scoring, ends: Floats, chunk: Chunk, found: Floats, as_logs: bool) -> float:
+    """Fill the chunk's rows of `found`, and return its score. A lone sequence leaves its last prediction in `ends`."""
+    total, windows = 0.0, scoring.windows(chunk)
+    for window, evidence in zip(windows, scoring.evidences(windows), strict=True):
         count = window.last - window.first
         out = np.empty(count + ends.shape[1] * (count == 1))
-        beliefs = trellis.log_beliefs(chain.packed, ends, scoring.evidence(window), window.bounds(), out)
+        trellis.beliefs(chain.packed, ends, evidence, window.bounds(), out, as_logs, found[window.span])
         require_possible(out[:count], chunk.sequences.start)
-        ends[0] = out[1:] if count == 1 else ends[0]
-        yield window.span, float(out[:count].sum()), beliefs
+        ends[0], total = out[1:] if count == 1 else ends[0], total + float(out[:count].sum())
+    return total
 
 
 def _filter(chain: Chain, scoring: Scoring, past: Past, chunk: Chunk, shares: Floats) -> tuple[float, Past]:
     """Write the chunk's rows of `shares`. Return its score, and what a lone sequence goes on from."""
-    total = 0.0
     if chain.is_extended:
+        total = 0.0
         for window in scoring.windows(chunk):
             past = Lattice(chain, scoring, window, predicts=True, past=past)
             require_possible(np.add.reduceat(past.totals, window.bounds()[:-1]), chunk.sequences.start)
             shares[window.span], total = past.beliefs(), total + float(past.totals.sum())
         return total, past
     ends = chain.packed.open_ends() if past is None else past.copy()
-    for span, score, beliefs in log_beliefs(chain, scoring, ends, chunk):
-        shares[span], total = normalised(np.exp(beliefs - beliefs.max(axis=1, keepdims=True))), total + score
-    return total, ends
+    return write_beliefs(chain, scoring, ends, chunk, shares, as_logs=False), ends

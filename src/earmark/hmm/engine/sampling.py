@@ -5,10 +5,10 @@ from numpy.typing import ArrayLike
 
 from earmark.arrays import Floats, Ints
 from earmark.hmm.engine.chain import Chain
-from earmark.hmm.engine.forward import log_beliefs
+from earmark.hmm.engine.forward import write_beliefs
 from earmark.hmm.engine.lattice import Lattice
 from earmark.hmm.engine.scores import AS_GIVEN, Scorer, Scores, Scoring, checked_sequences, require_possible
-from earmark.hmm.engine.sequences import Chunk, Sequences
+from earmark.hmm.engine.sequences import Sequences
 from earmark.hmm.kernels import sampling
 
 Seed = int | np.random.Generator | None
@@ -100,12 +100,9 @@ def sample_posterior(
             lattice.trace(rng.random((count, 2 * (bounds[-1] - bounds[0]))), True, bounds) // scoring.pasts
         )
     beliefs = np.empty((len(sequences.frames), chain.n_states))
-
-    def fill(chunk: Chunk) -> None:
-        for span, _, own in log_beliefs(chain, scoring, packed.open_ends(), chunk):
-            beliefs[span] = own
-
-    scoring.for_each_chunk(sequences, fill)
+    scoring.for_each_chunk(
+        sequences, lambda chunk: write_beliefs(chain, scoring, packed.open_ends(), chunk, beliefs, True)
+    )
     require_possible((beliefs[sequences.bounds[1:] - 1] + packed.ends[1, : chain.n_states]).max(axis=1))
     beliefs, work = beliefs[bounds[0] :], np.empty(chain.n_states)
     paths = np.empty((count, len(beliefs)), np.int64)

@@ -146,7 +146,7 @@ class Scoring:
         return Evidence(logs, likelihoods, np.arange(frames), peaks)
 
     def evidences(self, windows: list[Chunk]) -> Iterator[Evidence]:
-        return (map if self.scorer.is_table else ordered_map)(self.evidence, windows)
+        return (map if self.scorer.is_table or len(windows) == 1 else ordered_map)(self.evidence, windows)
 
     def _scores(self, window: Chunk) -> Floats:
         """A known state rules the others out."""

@@ -57,15 +57,14 @@ def best_paths(chain: PackedChain, evidence: Evidence, bounds: Ints, out: Floats
     return total if evidence.peaks is None else evidence.restore(out, bounds)
 
 
-def log_beliefs(chain: PackedChain, ends: Floats, evidence: Evidence, bounds: Ints, out: Floats) -> Floats:
-    """As `score`, but return each frame's log P(state | frames so far), up to a constant."""
-    beliefs = np.empty((len(evidence.rows), chain.n_states))
-    tables = evidence.logs, evidence.likelihoods, evidence.rows
-    history = _history(ends, _longest(bounds))
-    forward.log_beliefs(chain.arcs, chain.faint_threshold, ends, *tables, bounds, *history, out, beliefs)
+def beliefs(
+    chain: PackedChain, ends: Floats, evidence: Evidence, bounds: Ints, out: Floats, as_logs: bool, found: Floats
+) -> None:
+    """As `score`, and write each frame's P(state | frames so far) to `found` or, `as_logs`, that up to a constant."""
+    tables, history = (evidence.logs, evidence.likelihoods, evidence.rows), _history(ends, _longest(bounds))
+    forward.beliefs(chain.arcs, chain.faint_threshold, ends, *tables, bounds, *history, out, as_logs, found)
     if evidence.peaks is not None:
         evidence.restore(out[: len(bounds) - 1], bounds)
-    return beliefs
 
 
 def smooth(

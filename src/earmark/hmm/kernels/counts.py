@@ -6,7 +6,8 @@ import numpy as np
 
 from earmark.arrays import Floats
 from earmark.compiler import inline, kernel
-from earmark.simd.lanes import WIDTH, first_lanes, load_only, peek, splat, store_only, where
+from earmark.simd.lanes import WIDTH, first_lanes, load_only, peek, splat, where
+from earmark.simd.scratch import store_onward
 
 _LOG_FACTORIALS = np.array([math.lgamma(count + 1) for count in range(1024)])
 
@@ -41,5 +42,5 @@ def scores(counts: Floats, log_rates: Floats, rates: Floats, given_total: bool, 
                 times = splat(peek(counts, t * features + d))
                 score += where(times > 0.0, times * load_only(log_rates, d * states + i, live), 0.0)
                 score -= where(times >= 0.0, load_only(rates, d * states + i, live), 0.0)
-            store_only(out, t * states + i, score, live)
+            store_onward(out, t * states + i, score)
     return -1

@@ -3,21 +3,25 @@
 import math
 
 from earmark.arrays import Floats, Ints
-from earmark.compiler import kernel
+from earmark.compiler import inline, kernel
 from earmark.hmm.kernels.precision import LEAST_LIKELIHOOD
 from earmark.simd.elementary import exp
 from earmark.simd.lanes import (
+    TILE,
     WIDTH,
+    Lanes,
     any_of,
     first_lanes,
     highest,
     load_only,
+    load_tile,
     maximum,
     peek,
     splat,
-    store_only,
+    store,
     where,
 )
+from earmark.simd.scratch import store_onward
 
 
 @kernel
@@ -26,6 +30,11 @@ def all_within(symbols: Ints, limit: int) -> bool:
     for t in range(len(symbols)):
         signs |= peek(symbols, t) | (limit - 1 - peek(symbols, t))
     return signs >= 0
+
+
+@inline
+def _likelihoods(logs: Lanes) -> Lanes:
+    return where(logs > -math.inf, maximum(exp(logs), LEAST_LIKELIHOOD), 0.0)
 
 
 @kernel
@@ -46,10 +55,10 @@ def split_scores(scores: Floats, peaks: Floats, logs: Floats, likelihoods: Float
         peak = highest(highs)
         peaks[t] = peak = peak if peak > -math.inf else 0.0
         for i in range(0, states, WIDTH):
-            live = first_lanes(states - i)
-            store_only(logs, t * states + i, load_only(scores, t * states + i, live) - peak, live)
-    for at in range(0, likelihoods.size, WIDTH):
-        live = first_lanes(likelihoods.size - at)
-        row = load_only(logs, at, live)
-        store_only(likelihoods, at, where(row > -math.inf, maximum(exp(row), LEAST_LIKELIHOOD), 0.0), live)
+            store_onward(logs, t * states + i, load_only(scores, t * states + i, first_lanes(states - i)) - peak)
+    in_tiles = likelihoods.size - likelihoods.size % TILE
+    for at in range(0, in_tiles, TILE):
+        store(likelihoods, at, _likelihoods(load_tile(logs, at)))
+    for at in range(in_tiles, likelihoods.size, WIDTH):
+        store_onward(likelihoods, at, _likelihoods(load_only(logs, at, first_lanes(likelihoods.size - at))))
     return -1

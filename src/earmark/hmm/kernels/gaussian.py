@@ -23,6 +23,7 @@ from earmark.simd.lanes import (
     load_tile,
     maximum,
     peek,
+    poke,
     splat_tile,
     store,
 )
@@ -79,7 +80,7 @@ def scores(frames: Floats, means: Floats, whiteners: Floats, constants: Floats, 
             peak, mass = _mixture(work, means, whiteners, constants, state)
             store(work, result, peak + log(mass) if constants.shape[1] > 1 else peak)
             for t in range(count):
-                out[first + t, state] = peek(work, result + t)
+                poke(out, (first + t) * len(constants) + state, peek(work, result + t))
 
 
 @inline
@@ -120,7 +121,7 @@ def moments(
         for state in range(len(constants)):
             store(work, parts, splat_tile(0.0))
             for t in range(count):
-                work[parts + t] = occupancy[first + t, state]
+                poke(work, parts + t, peek(occupancy, (first + t) * len(constants) + state))
             share = load_tile(work, parts)
             if not any_of(share > 0.0):
                 continue

@@ -15,7 +15,8 @@ from earmark.arrays import Floats, Ints
 from earmark.compiler import inline, kernel
 from earmark.hmm.kernels.precision import LOWEST
 from earmark.simd.elementary import exp
-from earmark.simd.lanes import WIDTH, first_lanes, load_only, peek, poke, splat, store_only, total, where
+from earmark.simd.lanes import WIDTH, first_lanes, load_only, peek, poke, splat, total, where
+from earmark.simd.scratch import store_onward
 
 Arcs = tuple[Ints, Ints, Ints]
 Tables = tuple[Floats, Floats, Floats, Ints]  # scores, enter, leave, and how many ways `_stays` has at each frame
@@ -77,7 +78,7 @@ def _weigh(ways: Floats, count: int, only_best: bool) -> tuple[float, float]:
     for way in range(0, count, WIDTH):
         live = first_lanes(count - way)
         weights = where(live, exp(load_only(ways, way, live) - peak), 0.0)
-        store_only(ways, way, weights, live)
+        store_onward(ways, way, weights)
         masses += weights
     return peak, total(masses)
 

@@ -20,6 +20,7 @@ from earmark.hmm.kernels.wide.rows import (
     width_of,
 )
 from earmark.simd.lanes import WIDTH, any_of, first_lanes, load, load_only, maximum, peek, splat, store
+from earmark.simd.scratch import store_onward
 
 POSTERIOR, SPARE, FRAMES = 0, 1, 2  # row numbers: the last frame's posterior, scratch, and the frames' own
 INEXACT = -1
@@ -165,7 +166,7 @@ def score(
 
 
 @kernel
-def log_beliefs(
+def beliefs(
     arcs: Arcs,
     threshold: float,
     ends: Floats,
@@ -176,16 +177,21 @@ def log_beliefs(
     work: Floats,
     in_logs: Bools,
     out: Floats,
-    beliefs: Floats,
+    as_logs: bool,
+    found: Floats,
 ) -> None:
-    """As `score`, and write every frame's log belief, up to a constant, to `beliefs`."""
+    """As `score`, and write every frame's P(state | frames so far) to `found` or, `as_logs`, that up to a constant."""
     count, width = len(bounds) - 1, width_of(arcs)
     for s in range(count):
         own = rows[bounds[s] : bounds[s + 1]]
         out[s] = forward(arcs, threshold, ends, logs, likelihoods, own, work, in_logs, out[count:])
         for t in range(len(own)):
             belief = row_at(work, width, FRAMES + 2 * t)
-            if not in_logs[t]:
+            if as_logs and not in_logs[t]:
                 take_logs(work, belief, belief, width)
-            for i in range(beliefs.shape[1]):
-                beliefs[bounds[s] + t, i] = work[belief + i]
+            if not as_logs:
+                if in_logs[t]:
+                    exponentiate(work, belief, belief, width)
+                rescale(work, belief, width, 1.0)
+            for i in range(0, width, WIDTH):
+                store_onward(found, (bounds[s] + t) * found.shape[1] + i, load(work, belief + i))
