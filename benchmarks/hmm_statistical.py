@@ -18,7 +18,7 @@ import numpy as np
 from hmm_statistical_problems import real_problems, simulated_problems
 from timing import machine
 
-FITS, SLOW = 5, 5  # from different seeds, of which the median counts; and the seconds that one fit is enough after
+FITS, SLOW = 11, 2  # from different seeds, of which the median counts; and the seconds that one fit is enough after
 R_PROGRAM = """
 suppressMessages(library(depmixS4))
 data <- read.csv("{path}", stringsAsFactors = TRUE)

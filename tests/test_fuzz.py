@@ -115,6 +115,16 @@ def test_a_saved_hmm(folder, data):
             assert not np.isnan(model.score([0.0, 1.0]))
 
 
+@thorough
+@given(st.data())
+def test_a_saved_hmm_with_families(folder, data):
+    with contextlib.suppress(earmark.EarmarkError):
+        model = hmm.load(spoiled_archive(STORED / "columns-3.hmm", folder / "model", data))
+        with contextlib.suppress(ValueError), np.errstate(all="ignore"):  # it may want other columns now
+            table = {"step": [0, 2.5], "gait": ["walk", "run"], "x": [0, 1], "y": [0, 0]}
+            assert not np.isnan(model.score(table, covariates=[0, 1]))
+
+
 def read_takes(path):
     for take in read_corpus(path):
         assert take.word

@@ -1,8 +1,8 @@
 """Teach a computer your own spoken words, in any language, from a few recordings, offline."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from earmark import lazy
 from earmark.errors import EarmarkError
 
 if TYPE_CHECKING:
@@ -47,11 +47,7 @@ _HOMES = (
 
 
 def __getattr__(name: str) -> Any:
-    if name in __all__:
-        for home in _HOMES:
-            if hasattr(module := import_module(f"earmark.{home}"), name):
-                return getattr(module, name)
-    raise AttributeError(f"module 'earmark' has no attribute {name!r}")
+    return lazy.find(__name__, name, _HOMES)
 
 
 def __dir__() -> list[str]:

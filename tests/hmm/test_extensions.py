@@ -1,5 +1,7 @@
 """What earmark.hmm does beyond hmmlearn."""
 
+import re
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -88,3 +90,8 @@ def test_plots_show_the_model(family):
     assert_array_equal(plots.transitions(model).images[0].get_array().filled(0), model.transmat_)
     assert plots.emissions(model).has_data()
     assert_array_equal(plots.decoding(model, X).axes[-2].lines[0].get_ydata(), model.predict(X))
+
+
+def test_every_public_name_is_there_and_has_a_docstring():
+    assert all(getattr(hmm, name).__doc__ for name in dir(hmm))
+    assert not [name for name in dir(hmm) if re.search(r"\{(rules|shared|regression)\}", getattr(hmm, name).__doc__)]

@@ -90,14 +90,11 @@ class Parameters(ChainParameters, ABC):
         names = vars(self).get("covariate_names_in_")
         return CovariateReader(self._model()[0].transitions, None if names is None else list(names))
 
-    def _possible_names(self) -> dict[str, str]:
-        """The attributes that may hold parameters, and the letter of each."""
-        return {name: letter for letter, name in self._LETTERS.items()} | self._OPTIONAL
-
     def _parameter_names(self) -> dict[str, str]:
-        """Those of `_possible_names` that this model has or needs."""
-        absent = self._OPTIONAL.keys() - vars(self).keys() - {"durations_" if self.durations is not None else ""}
-        return {name: letter for name, letter in self._possible_names().items() if name not in absent}
+        """The attributes that hold this model's parameters, or should, and the letter of each."""
+        own, needed = vars(self), "durations_" if self.durations is not None else None
+        names = {name: letter for letter, name in self._LETTERS.items()}
+        return names | {name: letter for name, letter in self._OPTIONAL.items() if name in own or name == needed}
 
     def _model(self) -> tuple[Model, Reader]:
         """The model that the attributes stand for, and how it reads frames. It is rebuilt only after a change."""

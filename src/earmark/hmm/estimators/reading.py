@@ -81,11 +81,14 @@ class Reader:
         return np.concatenate([earlier, later], dtype=np.float64)
 
     def unknown_frames(self, count: int, regressors: Any, earlier: Array | None = None) -> Floats:
-        """Frames that are missing but for their `regressors`, after any `earlier` ones."""
+        """Frames that are missing but for their `regressors`, after any `earlier` ones. Alone, they need no columns."""
         if regressors is not None:
             raise ValueError("The model has no regressors.")
-        frames = np.broadcast_to(np.nan, (count, self.width or 1 if earlier is None else earlier.shape[1]))
-        return frames if earlier is None else self.joined(earlier, frames)
+        return (
+            np.empty((count, 0))
+            if earlier is None
+            else self.joined(earlier, np.full((count, earlier.shape[1]), np.nan))
+        )
 
     def learned(self) -> dict[str, Any]:
         """What it knows of the data's form, as the estimator's attributes."""

@@ -87,7 +87,11 @@ def restore(estimator: Fitting, header: dict[str, Any], arrays: dict[str, Any]) 
     """Give a new `estimator` all that was saved of one, and check it."""
     stored = arrays | {name.strip("_"): revived(value) for name, value in header.get("families", {}).items()}
     vars(estimator).update(
-        {name: stored[key] for name in estimator._possible_names() if (key := name.strip("_")) in stored}
+        {
+            name: stored[key]
+            for name in (*estimator._LETTERS.values(), *estimator._OPTIONAL)
+            if (key := name.strip("_")) in stored
+        }
     )
     notes = {attribute: header[key] for key, attribute in _NOTES.items() if header.get(key) is not None}
     lists = {name: np.fromiter(value, object) for name, value in notes.items() if isinstance(value, list)}

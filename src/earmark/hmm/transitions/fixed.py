@@ -10,7 +10,7 @@ from earmark.arrays import Bools, Floats, normalised
 from earmark.hmm.domains import SHARES
 from earmark.hmm.engine import Chain, Counts, Moves
 from earmark.hmm.parameter import Parameter
-from earmark.hmm.probabilities import log_dirichlet, reestimated, softened
+from earmark.hmm.probabilities import free_in_rows, log_dirichlet, reestimated, softened
 from earmark.hmm.ties import HELD, Ties
 from earmark.hmm.transitions.constraints import Constraints
 from earmark.hmm.transitions.stationary import pull_of_starts, stationary_starts
@@ -131,4 +131,7 @@ class FixedTransitions:
 
     def n_parameters(self) -> int:
         """How many free parameters training adjusts."""
-        return sum(each.n_free for each in self.named_parameters().values())
+        if self.constraints or self.moves:
+            return sum(each.n_free for each in self.named_parameters().values())
+        start = free_in_rows(self.start) if "s" in self.learn and not self.is_stationary else 0
+        return start + ("t" in self.learn) * free_in_rows(self.matrix)  # the same, in a tenth of the time

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+import earmark.hmm  # whose estimators then load only for a model of this kind
 from earmark.arrays import Floats, Ints, Singles, normalised
-from earmark.hmm import CategoricalHMM
 from earmark.hmm.engine import Sequences
 from earmark.speech.acoustic.discrete.codebook import Codebook
 
@@ -15,9 +15,9 @@ _TOLERANCE = 1e-3  # nats a frame
 _ALIGNMENTS, _MOST_ITERATIONS = 3, 50
 
 
-def _hmm(stay: Floats, emissions: Floats) -> CategoricalHMM:
+def _hmm(stay: Floats, emissions: Floats) -> "earmark.hmm.CategoricalHMM":
     """Starts in the first state and stops in the last. The prior keeps both moves open."""
-    model = CategoricalHMM(len(stay), transmat_prior=2.0, params="te", init_params="", end_states=-1)
+    model = earmark.hmm.CategoricalHMM(len(stay), transmat_prior=2.0, params="te", init_params="", end_states=-1)
     model.startprob_, model.emissionprob_ = np.eye(len(stay))[0], normalised(emissions)
     model.transmat_ = normalised(np.diag(stay) + np.diag(1 - stay[:-1], 1))
     return model
@@ -54,7 +54,7 @@ class WordModel:
         )
 
     @cached_property
-    def hmm(self) -> CategoricalHMM:
+    def hmm(self) -> "earmark.hmm.CategoricalHMM":
         return _hmm(self.stay.astype(np.float64), self.emissions.astype(np.float64))
 
     def scores(self, takes: Sequences) -> Floats:
