@@ -67,7 +67,7 @@ class Enrolled:
     halves: Sequence[Heard]
 
     @staticmethod
-    def of(word: Word, enrolment: Enrolment, stage: Stage, rng: np.random.Generator) -> "Enrolled":
+    def of(word: Word, enrolment: Enrolment, stage: Stage, rng: np.random.Generator) -> Enrolled:
         is_cut = word.group != synthetic.PATH
         count = min(pick(_TAKES, rng), len(word.takes) - 2, len(word.takes) if is_cut else 3)
         statistics, scatter = total(enrolment.word([stage.take(take, is_cut, rng) for take in word.takes[:count]]))
@@ -108,7 +108,7 @@ def _said(known: Sequence[Enrolled], unknown: Sequence[Enrolled], rng: np.random
     """For each known word: its tests, its halves, its twins, the nearest kind of unknown word, and some at random."""
     outlines = unit(np.array([each.statistics.sums.sum(axis=(0, 1)) for each in unknown]))
     for word, each in enumerate(known):
-        nearest = unknown[rng.choice(np.argsort(-outlines @ each.statistics.sums.sum(axis=(0, 1)))[:_NEIGHBOURS])]
+        nearest = unknown[int(rng.choice(np.argsort(-outlines @ each.statistics.sums.sum(axis=(0, 1)))[:_NEIGHBOURS]))]
         yield from (Said(Kind.RIGHT, word, heard) for heard in each.tests)
         yield from (Said(Kind.HALF, word, heard) for heard in each.halves)
         yield from (Said(Kind.TWIN, word, heard) for heard in [*each.twins, pick(nearest.tests, rng)])

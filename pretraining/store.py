@@ -29,7 +29,7 @@ class Utterance:
         return np.exp(self.log_powers[frames], dtype=np.float32)
 
     @staticmethod
-    def of(label: Label, powers: Singles) -> "Utterance":
+    def of(label: Label, powers: Singles) -> Utterance:
         """Brought to a peak of 1, where half precision is finest."""
         return Utterance(label, np.log(powers / (powers.max() + 1e-20) + 1e-12).astype(np.float16))
 

@@ -69,4 +69,4 @@ class StudentLayer(nn.Module):
 
 def make_student() -> nn.Sequential:
     widths = [2 * BANDS * NORMALISATION.stride, *(shape.places * shape.outputs for shape in SHAPES)]
-    return nn.Sequential(*map(StudentLayer, SHAPES, widths))
+    return nn.Sequential(*map(StudentLayer, SHAPES, widths[:-1], strict=True))

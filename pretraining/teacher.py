@@ -21,7 +21,7 @@ class Teacher:
         self._layers = self._encoder.layers[:depth]
 
     @staticmethod
-    def download() -> "Teacher":
+    def download() -> Teacher:
         return Teacher(WhisperModel.from_pretrained(NAME, revision=REVISION), DEPTH)
 
     @torch.inference_mode()

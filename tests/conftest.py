@@ -23,6 +23,13 @@ def _default_threads():
     parallel.set_threads(None)
 
 
+@pytest.fixture(autouse=True)
+def _no_figures_left_open():
+    yield
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")
+
+
 @pytest.fixture(scope="session")
 def discrete():
     return earmark.train(CORPUS / "train", "discrete")

@@ -1,17 +1,16 @@
 """The arrays that every layer passes around."""
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-Item = TypeVar("Item")
-Array: TypeAlias = NDArray[Any]
-Floats: TypeAlias = NDArray[np.float64]
-Singles: TypeAlias = NDArray[np.float32]
-Ints: TypeAlias = NDArray[np.int64]
-Bools: TypeAlias = NDArray[np.bool_]
+type Array = NDArray[Any]
+type Floats = NDArray[np.float64]
+type Singles = NDArray[np.float32]
+type Ints = NDArray[np.int64]
+type Bools = NDArray[np.bool_]
 
 
 def for_kernels(values: ArrayLike, dtype: DTypeLike = np.float64) -> Array:
@@ -20,7 +19,7 @@ def for_kernels(values: ArrayLike, dtype: DTypeLike = np.float64) -> Array:
     return array if array.flags.writeable and array.flags.aligned else array.copy()
 
 
-def pick(items: Sequence[Item], rng: np.random.Generator) -> Item:
+def pick[Item](items: Sequence[Item] | Array, rng: np.random.Generator) -> Item:
     return items[int(rng.integers(len(items)))]
 
 

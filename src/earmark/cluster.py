@@ -10,12 +10,10 @@ from concurrent.futures import CancelledError
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import cache, partial
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from earmark.errors import EarmarkError
-from earmark.parallel import Item, Result, one_blas_thread, ordered_map, without_pool
-
-Value = TypeVar("Value")
+from earmark.parallel import one_blas_thread, ordered_map, without_pool
 
 _RESENDS = 5  # in a row, after which a job is taken to be what kills the workers
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _KEPT_BYTES = -1, -3, 1 << 25  # the first two as in malloc.h
@@ -63,20 +61,22 @@ def _keep_freed_memory() -> None:
             ctypes.CDLL(None).mallopt(setting, _KEPT_BYTES)
 
 
-def _on_worker(function: Callable[..., Result], *arguments: Any) -> Result:
+def _on_worker[Result](function: Callable[..., Result], *arguments: Any) -> Result:
     _keep_freed_memory()
     # Dask already gives each of its threads a job.
     with without_pool(), one_blas_thread:
         return function(*arguments)
 
 
-class Resident(Generic[Value]):
+class Resident[Value]:
     """Values that are sent to the workers once and stay there. One that dies with its worker is made and sent again."""
 
     def __init__(self, make: Callable[[int], Value]) -> None:
         self._client, self._make, self._sent = _client.get(), make, dict[int, Any]()
 
-    def map(self, function: Callable[[Value, Item], Result], jobs: Sequence[tuple[int, Item]]) -> Iterator[Result]:
+    def map[Item, Result](
+        self, function: Callable[[Value, Item], Result], jobs: Sequence[tuple[int, Item]]
+    ) -> Iterator[Result]:
         """A job is a value's number, and an item to go with it. The results come in order."""
         from distributed.client import ClosedClientError
 
@@ -85,7 +85,9 @@ class Resident(Generic[Value]):
         except (OSError, ClosedClientError) as error:  # jobs use no files, so it is the network's
             raise EarmarkError(f"The cluster's scheduler has stopped answering ({error}).") from error
 
-    def _results(self, function: Callable[[Value, Item], Result], jobs: Sequence[tuple[int, Item]]) -> Iterator[Result]:
+    def _results[Item, Result](
+        self, function: Callable[[Value, Item], Result], jobs: Sequence[tuple[int, Item]]
+    ) -> Iterator[Result]:
         from distributed import KilledWorker
 
         futures, done, losses = self._submit(function, jobs), 0, 0
@@ -102,7 +104,9 @@ class Resident(Generic[Value]):
                 futures[done], done, losses = None, done + 1, 0
                 yield result
 
-    def _submit(self, function: Callable[[Value, Item], Result], jobs: Sequence[tuple[int, Item]]) -> list[Any]:
+    def _submit[Item, Result](
+        self, function: Callable[[Value, Item], Result], jobs: Sequence[tuple[int, Item]]
+    ) -> list[Any]:
         for number, _ in jobs:
             if number not in self._sent or self._sent[number].status != "finished":
                 self._await_worker()
@@ -120,7 +124,7 @@ class Resident(Generic[Value]):
             self._summons.result()
 
 
-def spread_map(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+def spread_map[Item, Result](function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
     """As `ordered_map`, but on the cluster if there is one. `function` must not rely on this computer's files."""
     if not has_cluster():
         return ordered_map(function, items)

@@ -5,13 +5,11 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from pickle import UnpicklingError
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import event
 from numba.core.caching import FunctionCache
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Callers allocate every array, so kernels can do without Numba's reference counting (`_nrt`).
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
@@ -38,7 +36,7 @@ class _OptionalCache(FunctionCache):  # type: ignore[misc]
             super().save_overload(signature, compiled)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first use, keep the code on disk, and release the GIL while it runs."""
     # Numba's cache watches only a kernel's own file. This name makes it watch the helpers' files too.
     function.__qualname__ += f"_{_SOURCES:08x}"
@@ -48,7 +46,7 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a helper into the kernels that call it."""
     return cast(Function, numba.njit(function, forceinline=True, no_cpython_wrapper=True, **_OPTIONS))
 

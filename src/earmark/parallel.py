@@ -13,14 +13,10 @@ from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import cache
 from itertools import chain, islice
-from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
 from earmark.errors import EarmarkError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _QUEUED_PER_THREAD = 3  # enough to keep workers busy, few enough to bound the results held in memory
 _ROUND_PER_THREAD = 8  # enough that workers seldom wait for the last of a round
@@ -37,11 +33,10 @@ def set_threads(count: int | None) -> None:
 
 
 def thread_count() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     asked = os.environ.get("EARMARK_THREADS", "").strip().lower()
     if asked not in ("", "auto") and not asked.isdecimal():
         raise EarmarkError(f"EARMARK_THREADS must be a whole number or auto, not {asked!r}.")
-    return _chosen_threads or (asked.isdecimal() and int(asked)) or cores
+    return _chosen_threads or (asked.isdecimal() and int(asked)) or os.process_cpu_count() or 1
 
 
 @cache
@@ -92,7 +87,7 @@ class _ForkGate:
     def __init__(self) -> None:
         self._turnstile, self._idle, self._running = threading.Lock(), threading.Condition(), 0
 
-    def run(self, function: Callable[[Item], Result], item: Item) -> Result:
+    def run[Item, Result](self, function: Callable[[Item], Result], item: Item) -> Result:
         with self._turnstile, self._idle:
             self._running += 1
         try:
@@ -136,7 +131,7 @@ def without_pool() -> Iterator[None]:
         _is_in_worker.reset(earlier)
 
 
-def ordered_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def ordered_map[Item, Result](function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Like `map`, on the pool. Inside a worker it runs in place, so calls may nest."""
     first = list(islice(rest := iter(items), 2))
     if len(first) < 2 or _is_in_worker.get() or (threads := thread_count()) < 2:
@@ -144,7 +139,9 @@ def ordered_map(function: Callable[[Item], Result], items: Iterable[Item]) -> It
     return _pooled_map(function, chain(first, rest), threads)
 
 
-def _pooled_map(function: Callable[[Item], Result], items: Iterator[Item], threads: int) -> Iterator[Result]:
+def _pooled_map[Item, Result](
+    function: Callable[[Item], Result], items: Iterator[Item], threads: int
+) -> Iterator[Result]:
     pool, pending = _pool(threads, os.getpid()), deque[Future[Result]]()
     try:
         with one_blas_thread:
@@ -159,7 +156,7 @@ def _pooled_map(function: Callable[[Item], Result], items: Iterator[Item], threa
             future.cancel()
 
 
-def map_in_rounds(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def map_in_rounds[Item, Result](function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """As `ordered_map`, for results that go to other people's code. While that runs, nothing here runs or is held."""
     rest = iter(items)
     while True:

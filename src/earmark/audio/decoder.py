@@ -42,7 +42,7 @@ class _Nameless:
     def seek(self, offset: int, whence: int = 0) -> int:
         try:
             return self._file.seek(offset, whence)
-        except (OSError, ValueError):  # a damaged header may point anywhere
+        except OSError, ValueError:  # a damaged header may point anywhere
             return -1
 
 
@@ -82,7 +82,7 @@ def holds_sound(path: str | PathLike[str]) -> bool:
 
 
 @contextmanager
-def _opened(source: Source, name: str) -> Iterator[tuple["av.container.InputContainer", bool]]:
+def _opened(source: Source, name: str) -> Iterator[tuple[av.container.InputContainer, bool]]:
     try:
         opened = nullcontext(source) if isinstance(source, io.BufferedReader) else open(source, "rb")  # noqa: PTH123, SIM115
     except OSError as error:
@@ -117,7 +117,7 @@ def _wav_options(file: io.BufferedReader) -> dict[str, str]:
     return options
 
 
-def _frames(container: "av.container.InputContainer", name: str) -> Iterator[av.AudioFrame]:
+def _frames(container: av.container.InputContainer, name: str) -> Iterator[av.AudioFrame]:
     """All that can be decoded, with a warning at the first place where something is missing."""
     seconds, due, has_warned, is_broken = 0.0, np.inf, False, False
     try:

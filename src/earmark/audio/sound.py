@@ -66,7 +66,7 @@ class Sound:
     rate: float
 
     @staticmethod
-    def of(samples: ArrayLike, rate: float, name: str = "samples") -> "Sound":
+    def of(samples: ArrayLike, rate: float, name: str = "samples") -> Sound:
         """From samples that have not been checked."""
         floats = checked_samples(samples, name)
         if not floats.size:

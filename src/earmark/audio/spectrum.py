@@ -97,6 +97,6 @@ class Bank:
         return np.asarray(sum(rest, first) / np.float32(1 + len(rest))) if rest else first
 
     @staticmethod
-    def of(bands: int, highest_hz: float) -> "Bank":
+    def of(bands: int, highest_hz: float) -> Bank:
         centres = 700 * np.expm1(band_edges(bands, highest_hz)[1:-1] / 1127)
         return Bank(centres, partial(mel_powers, bands=bands, highest_hz=highest_hz))

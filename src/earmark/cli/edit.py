@@ -81,9 +81,9 @@ def sensitivity(
 def _edit(
     path: Path,
     output: Path | None,
-    change: Callable[["earmark.Recognizer"], "earmark.Recognizer"],
+    change: Callable[[earmark.Recognizer], earmark.Recognizer],
     encoder: str | None = None,
-) -> tuple["earmark.Recognizer", "earmark.Recognizer"]:
+) -> tuple[earmark.Recognizer, earmark.Recognizer]:
     with computing():
         after = change(before := earmark.load(path, encoder))
     after.save(output or path)

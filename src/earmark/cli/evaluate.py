@@ -84,7 +84,7 @@ def evaluate(
     raise typer.Exit(int(bool(result.unreadable)))
 
 
-def _as_json(result: "earmark.Evaluation") -> dict[str, Any]:
+def _as_json(result: earmark.Evaluation) -> dict[str, Any]:
     return {
         "accuracy": result.accuracy,
         "interval": result.interval,
@@ -101,7 +101,7 @@ def _as_json(result: "earmark.Evaluation") -> dict[str, Any]:
     }
 
 
-def _print(result: "earmark.Evaluation") -> None:
+def _print(result: earmark.Evaluation) -> None:
     (low, high), total = result.interval, len(result.trials)
     right = total - len(result.mistakes)
     print(f"Accuracy {result.accuracy:.1%} ({right:,} of {total:,}); 95% interval {low:.1%} to {high:.1%}.")
@@ -122,12 +122,12 @@ def _print(result: "earmark.Evaluation") -> None:
     _section(["File", "Said", "Heard"], mistakes)
 
 
-def _stream_as_json(result: "earmark.StreamEvaluation", rate: float) -> dict[str, Any]:
+def _stream_as_json(result: earmark.StreamEvaluation, rate: float) -> dict[str, Any]:
     wanted = {"wanted_rate": rate, "sensitivity": result.sensitivity_for(rate)}
     return {"hours": result.hours, "said": result.said, "points": [each._asdict() for each in result.points], **wanted}
 
 
-def _print_stream(result: "earmark.StreamEvaluation", rate: float) -> None:
+def _print_stream(result: earmark.StreamEvaluation, rate: float) -> None:
     print(f"Listening to {result.hours * 60:,.1f} minutes, with {counted(result.said, 'word')} said:")
     rows = [
         [f"{level:g}", "" if missed is None else f"{missed:.1%}", str(count), f"{hourly:.2f}"]

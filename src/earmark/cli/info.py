@@ -40,12 +40,12 @@ def info(model: options.Model, json: options.Json = False) -> None:
     )
 
 
-def describe_sources(model: "earmark.Recognizer") -> str:
+def describe_sources(model: earmark.Recognizer) -> str:
     takes, has_typed = sum(model.trained_on.takes), any(model.trained_on.typed)
     return " and ".join(["synthetic voices"] * has_typed + [counted(takes, "take")] * bool(takes))
 
 
-def describe_held_out(model: "earmark.Recognizer") -> str:
+def describe_held_out(model: earmark.Recognizer) -> str:
     """The estimate for the recorded words, and which words have none."""
     lines, takes = [_estimate(model)] * any(model.trained_on.takes), model.trained_on.takes
     if typed := [f"'{printable(word)}'" for word, count in zip(model.words, takes, strict=True) if not count]:
@@ -56,7 +56,7 @@ def describe_held_out(model: "earmark.Recognizer") -> str:
     return "\n".join(lines)
 
 
-def _estimate(model: "earmark.Recognizer") -> str:
+def _estimate(model: earmark.Recognizer) -> str:
     if (held_out := model.held_out) is None:
         return "There is no estimate of the accuracy: each word had one take, or the words have changed since training."
     low, high = held_out.interval

@@ -116,7 +116,7 @@ def _blocks(source: str | None, rate: int | None, channels: int, device: str | N
         yield from ((own_rate, block) for block in blocks)
 
 
-def _print(event: "earmark.Event", json: bool, labels: bool) -> None:
+def _print(event: earmark.Event, json: bool, labels: bool) -> None:
     if json:
         print_json(vars(event))
     elif not labels:

@@ -11,7 +11,7 @@ from earmark.cli.terminal import computing, print_answers
 COLUMNS = "Word", ">Confidence", ">Margin", "Runner-up"
 
 
-def cells(answer: "earmark.Recognition") -> list[str]:
+def cells(answer: earmark.Recognition) -> list[str]:
     if answer.best is None:
         return ["(silence)", "", "", ""]
     word, margin = (

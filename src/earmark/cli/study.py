@@ -20,7 +20,7 @@ Teacher = Annotated[
 TestLength = Annotated[int, typer.Option(help="Symbols in the test sequence.")]
 
 
-def _finish(report: "Report", output: Path, *inputs: Path | None) -> None:
+def _finish(report: Report, output: Path, *inputs: Path | None) -> None:
     print(*report.findings, sep="\n")
     page, *sheets = report.write(output, filter(None, inputs))
     print(f"\nThe report is {page}, and its numbers are in {', '.join(map(str, sheets))}.")

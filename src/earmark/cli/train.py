@@ -55,7 +55,7 @@ def train(
     print(*_advice(model), sep="\n")
 
 
-def _advice(model: "earmark.Recognizer") -> Iterator[str]:
+def _advice(model: earmark.Recognizer) -> Iterator[str]:
     counts = [
         f"'{printable(word)}' ({takes:,})" for word, takes in zip(model.words, model.trained_on.takes, strict=True)
     ]

@@ -29,7 +29,7 @@ def transcribe(
         print_answers(files, transcripts, json, ["Words", "Seconds"], _cells)
 
 
-def _cells(transcript: "earmark.Transcript") -> list[str]:
+def _cells(transcript: earmark.Transcript) -> list[str]:
     return [
         " ".join(transcript.words) or "(none)",
         " ".join(f"{start:.2f}-{end:.2f}" for start, end in transcript.times),

@@ -1,7 +1,7 @@
 """A model's parameters by name, in one form: for reports, standard errors, reordering, and EM's jumps."""
 
 from collections.abc import Hashable, Sequence
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from earmark.hmm.domains import LINES, Domain
 from earmark.hmm.ties import HELD, Ties
 
 # For each axis after the first: its entries' names, or the word for those that only the estimator knows.
-Labels: TypeAlias = tuple[Sequence[Hashable] | Literal["states", "features", "symbols", "covariates"], ...]
+type Labels = tuple[Sequence[Hashable] | Literal["states", "features", "symbols", "covariates"], ...]
 
 
 class Parameter(NamedTuple):
@@ -23,7 +23,7 @@ class Parameter(NamedTuple):
     labels: Labels = ()
 
     @staticmethod
-    def held(values: Floats, domain: Domain) -> "Parameter":
+    def held(values: Floats, domain: Domain) -> Parameter:
         return Parameter(values, domain, Ties.free(np.zeros(values.shape)))
 
     @property

@@ -20,7 +20,7 @@ class Ties:
         self.count, self.is_free = len(distinct), len(distinct) == given.size
 
     @staticmethod
-    def free(where: ArrayLike) -> "Ties":
+    def free(where: ArrayLike) -> Ties:
         """Nothing is tied, and an entry is held unless `where` is true."""
         ties, is_free = object.__new__(Ties), for_kernels(where, np.bool_)  # these numbers need no tidying
         ties.numbers, ties.count = is_free.cumsum().reshape(is_free.shape) * is_free - 1, int(np.count_nonzero(is_free))
@@ -28,13 +28,13 @@ class Ties:
         return ties
 
     @staticmethod
-    def joined(*parts: "Ties") -> "Ties":
+    def joined(*parts: Ties) -> Ties:
         """Side by side along the last axis."""
         firsts = np.cumsum([0, *(part.count for part in parts)])
         shifted = [np.where(part.numbers < 0, HELD, part.numbers + n) for part, n in zip(parts, firsts, strict=False)]
         return Ties(np.concatenate(shifted, axis=-1))
 
-    def reshaped(self, *shape: int) -> "Ties":
+    def reshaped(self, *shape: int) -> Ties:
         return Ties(self.numbers.reshape(shape))
 
     def ratio(self, top: Floats, bottom: Floats, otherwise: Floats | None = None) -> Floats:

@@ -158,7 +158,7 @@ def _add_rejection(report: Report, diagnosis: Diagnosis) -> None:
 
 def _add_case(report: Report, case: Case) -> None:
     take, samples = case.trial.take, case.sound.at_rate()[: _MOST_SECONDS * RATE]
-    samples = samples * np.float32(0.9 / max(abs(samples).max(initial=0), 0.01))
+    samples = (0.9 * samples / abs(samples).max(initial=0.01)).astype(np.float32)
     samples = np.pad(samples.reshape(len(samples), -1), ((0, max(0, spectrum.FRAME - len(samples))), (0, 0)))
     with draw(3.2, 2, sharex=True, height_ratios=[2, 1]) as picture:
         above, below = picture.axes[:, 0]

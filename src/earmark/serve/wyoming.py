@@ -4,11 +4,11 @@ import asyncio
 import contextlib
 import logging
 import re
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from importlib import metadata
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from wyoming import asr, audio, info, ping, wake
@@ -26,7 +26,6 @@ from earmark.speech.recognizer import Recognizer
 MOST_CLIENTS, MOST_EVENT_BYTES, MOST_SPEECH_BYTES = 64, 1 << 22, 1 << 25
 _PATIENCE_SECONDS = 120  # for a client that neither sends nor reads
 _SAMPLE_TYPES = {2: "<i2", 4: "<i4"}
-_Result = TypeVar("_Result")
 _log = logging.getLogger("earmark")
 
 
@@ -140,12 +139,6 @@ class _Bounded:
         return await self._reader.readexactly(count)
 
 
-async def _within(seconds: float, work: Awaitable[_Result]) -> _Result:
-    """Python 3.11's `wait_for` loses a cancellation that comes as the work ends, and the service would not stop."""
-    async with asyncio.timeout(seconds):
-        return await work
-
-
 async def _converse(
     service: Service, seats: asyncio.Semaphore, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
 ) -> None:
@@ -154,15 +147,15 @@ async def _converse(
         if seats.locked():
             raise OverflowError(f"at most {MOST_CLIENTS} clients are served at once")
         async with seats:
-            while event := await _within(_PATIENCE_SECONDS, async_read_event(bounded)):  # type: ignore[arg-type]
+            while event := await asyncio.wait_for(async_read_event(bounded), _PATIENCE_SECONDS):  # type: ignore[arg-type]
                 for answer in await asyncio.to_thread(conversation.answer, event):
-                    await _within(_PATIENCE_SECONDS, async_write_event(answer, writer))
-    except (OSError, asyncio.IncompleteReadError, asyncio.CancelledError):
+                    await asyncio.wait_for(async_write_event(answer, writer), _PATIENCE_SECONDS)
+    except OSError, asyncio.IncompleteReadError, asyncio.CancelledError:
         pass  # it left or stalled, or the service is stopping
     except Exception as error:  # whatever one client sends must end only its own connection
         _log.warning("Dropped a client: %r", error)
         with contextlib.suppress(OSError):
-            await _within(1, async_write_event(Error(str(error), "bad-event").event(), writer))
+            await asyncio.wait_for(async_write_event(Error(str(error), "bad-event").event(), writer), 1)
     finally:
         writer.close()
 

@@ -7,7 +7,7 @@ Plain numbers mix freely with vectors. Memory is addressed by flat offset into a
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 from llvmlite import ir
 from numba import types
@@ -17,9 +17,9 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 WIDTH = 8  # states in a vector
 TILE = 32  # frames in a vector, where frames are independent: four registers hide the latency of one
 
-Lanes: TypeAlias = Any
-Mask: TypeAlias = Any
-Value: TypeAlias = Any  # an LLVM value, or the builder that makes them
+type Lanes = Any
+type Mask = Any
+type Value = Any  # an LLVM value, or the builder that makes them
 
 _DOUBLE, _INT32 = ir.DoubleType(), ir.IntType(32)
 

@@ -63,7 +63,7 @@ class Recognizer(Vocabulary):
     def __repr__(self) -> str:
         return f"<{self.recipe.name} Recognizer of {', '.join(self.words)}>"
 
-    def with_sensitivity(self, sensitivity: float | None, word: str | None = None) -> "Recognizer":
+    def with_sensitivity(self, sensitivity: float | None, word: str | None = None) -> Recognizer:
         """Set how readily words are accepted.
 
         Parameters
@@ -182,7 +182,7 @@ class Recognizer(Vocabulary):
     def answers(self, clips: Sequence[Clip | None]) -> list[Recognition]:
         """As `recognize`, for clips from `analyse`."""
         matches = self.acoustic.match_all([clip for clip in clips if clip is not None])
-        answers = map(self._answer, matches, *self.judge(matches)) if matches else iter(())
+        answers = map(self._answer, matches, *self.judge(matches), strict=True) if matches else iter(())
         return [Recognition(None, None, None, None, {}) if clip is None else next(answers) for clip in clips]
 
     def _answer(self, match: Match, odds: np.float64, confidence: np.float64) -> Recognition:
@@ -193,7 +193,7 @@ class Recognizer(Vocabulary):
         word = best if odds >= self._thresholds[order[0]] else None
         return Recognition(word, best, margin, float(confidence), by_word, float(sigmoid(odds)))
 
-    def add(self, word: str, takes: str | PathLike[str] | Iterable[str | PathLike[str]]) -> "Recognizer":
+    def add(self, word: str, takes: str | PathLike[str] | Iterable[str | PathLike[str]]) -> Recognizer:
         """Learn a new word, or more takes of a known one.
 
         Parameters
@@ -217,7 +217,7 @@ class Recognizer(Vocabulary):
         with one_blas_thread:
             return self._edited(editing.added(self, self.recipe, [Take(Path(path), word) for path in paths]))
 
-    def add_typed(self, say: str | Iterable[str], language: str) -> "Recognizer":
+    def add_typed(self, say: str | Iterable[str], language: str) -> Recognizer:
         """Learn new words, or more of known ones, from eSpeak NG's synthetic voices.
 
         Parameters
@@ -240,7 +240,7 @@ class Recognizer(Vocabulary):
         with one_blas_thread:
             return self._edited(editing.typed(self, self.recipe, Phrases.to_learn(say, language)))
 
-    def remove(self, word: str) -> "Recognizer":
+    def remove(self, word: str) -> Recognizer:
         """Forget a word.
 
         Parameters
@@ -257,7 +257,7 @@ class Recognizer(Vocabulary):
             raise EarmarkError(f"'{word}' is the model's only word, and a model needs one.")
         return self._edited(rest)
 
-    def rename(self, old: str, new: str) -> "Recognizer":
+    def rename(self, old: str, new: str) -> Recognizer:
         """Give a word another name.
 
         Parameters
@@ -276,7 +276,7 @@ class Recognizer(Vocabulary):
         own = {names[word]: sensitivity for word, sensitivity in self.word_sensitivities.items()}
         return replace(self, words=tuple(names.values()), word_sensitivities=own, review=Review())
 
-    def _edited(self, vocabulary: Vocabulary) -> "Recognizer":
+    def _edited(self, vocabulary: Vocabulary) -> Recognizer:
         """The estimate of the accuracy was for other words, and cannot be made again without their takes."""
         own = {word: sensitivity for word, sensitivity in self.word_sensitivities.items() if word in vocabulary.words}
         return replace(self, **vars(vocabulary), word_sensitivities=own, held_out=None, review=Review())

@@ -45,10 +45,10 @@ class Stored:
     def __getitem__(self, name: str) -> Any:
         return self.values[name]
 
-    def part(self, name: str) -> "Stored":
+    def part(self, name: str) -> Stored:
         return Stored(self.values[name])
 
-    def parts(self, name: str) -> list["Stored"]:
+    def parts(self, name: str) -> list[Stored]:
         return list(map(Stored, self.values[name]))
 
     def number(self, name: str, least: float, most: float) -> float:

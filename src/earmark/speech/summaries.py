@@ -24,7 +24,7 @@ class TrainedOn:
     typed: list[bool]
 
     @staticmethod
-    def from_json(given: dict[str, Any], word_count: int) -> "TrainedOn":
+    def from_json(given: dict[str, Any], word_count: int) -> TrainedOn:
         takes, speakers = [int(count) for count in given["takes"]], int(given["speakers"])
         seconds, rate = float(given["seconds"]), float(given["rate"])
         typed = list(map(bool, given.get("typed", [False] * word_count)))
@@ -43,7 +43,7 @@ class HeldOut:
     accepted: int
 
     @staticmethod
-    def from_json(given: dict[str, Any]) -> "HeldOut":
+    def from_json(given: dict[str, Any]) -> HeldOut:
         takes, right, accepted = (int(given[name]) for name in ("takes", "right", "accepted"))
         if given["unit"] not in ("speakers", "takes") or not (0 <= accepted <= right <= takes and 0 < takes < 1e9):
             raise ValueError("its held-out counts make no sense")

@@ -55,7 +55,7 @@ class Summary:
         facts: list[str],
         found: Uncertainty | None,
         level: float,
-    ) -> "Summary":
+    ) -> Summary:
         """`labels` has the names that the parameters leave to the estimator, and `facts` are the lines above."""
         errors = found.errors if found else {name: np.full(each.values.shape, np.nan) for name, each in named.items()}
         ends = {name: interval(each, errors[name], level) for name, each in named.items()}

@@ -185,7 +185,9 @@ class GaussianMixture(Emission):
     def marginals(self, frames: Array) -> list[Marginal]:
         deviations = np.sqrt(np.diagonal(self.covariances, axis1=2, axis2=3) if self.is_full else self.covariances)
         features = zip(self.means.T[..., None], deviations.T[..., None], strict=True)
-        return [Mixture(list(self.weights.T[..., None]), list(map(scipy.stats.norm, *own))) for own in features]
+        return [
+            Mixture(list(self.weights.T[..., None]), list(map(scipy.stats.norm, *own, strict=True))) for own in features
+        ]
 
     def numbers_per_frame(self, states: int) -> int:
         return 2 * self.weights.size + len(self.means[0, 0])
@@ -222,7 +224,7 @@ class GaussianMixture(Emission):
         normalisers = np.log(deviations).sum(axis=1).reshape(self.weights.shape) + features * np.log(2 * np.pi) / 2
         return np.ascontiguousarray(self.means).reshape(-1, features), whiteners, logarithm(self.weights) - normalisers
 
-    def _marginal(self, seen: Bools) -> "GaussianMixture":
+    def _marginal(self, seen: Bools) -> GaussianMixture:
         covariances = self.covariances[..., seen]
         covariances = covariances[..., seen, :] if self.is_full else covariances
         return GaussianMixture(self.weights, self.means[..., seen], covariances)

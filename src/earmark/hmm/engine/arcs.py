@@ -30,7 +30,7 @@ class Layout:
     form: int
 
     @staticmethod
-    def of(inputs: Ints, outputs: Ints, places: Ints, states: int) -> "Layout":
+    def of(inputs: Ints, outputs: Ints, places: Ints, states: int) -> Layout:
         """For moves from `inputs` to `outputs`, which are found at `places`."""
         span, blocks = states + 2 * WIDTH, padded(states) // WIDTH  # a term's key is its block and its source, from -7
         by_source = outputs // WIDTH * span + inputs + WIDTH
@@ -45,7 +45,7 @@ class Layout:
 
     @staticmethod
     @lru_cache(maxsize=32)
-    def of_mask(packed: bytes, states: int, reverse: bool) -> "Layout":
+    def of_mask(packed: bytes, states: int, reverse: bool) -> Layout:
         """For a flattened matrix, given the bits that say where it is not zero. Training asks again at every step."""
         places = np.flatnonzero(np.unpackbits(np.frombuffer(packed, np.uint8), count=states * states))
         sources, targets = np.divmod(places, states)

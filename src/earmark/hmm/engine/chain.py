@@ -59,7 +59,7 @@ class Chain:
                 array.flags.writeable = False
 
     @staticmethod
-    def unchecked(start: Floats, transitions: Floats, may_end: Bools | None = None) -> "Chain":
+    def unchecked(start: Floats, transitions: Floats, may_end: Bools | None = None) -> Chain:
         """For training, which makes a chain at every step from float64 arrays that it knows to be right."""
         (chain := Chain.__new__(Chain))._lay_out(start, transitions, transitions.ravel(), may_end)
         return chain

@@ -36,7 +36,7 @@ class Counts:
     statistics: Any
     durations: Any = 0.0
 
-    def __add__(self, other: "Counts") -> "Counts":
+    def __add__(self, other: Counts) -> Counts:
         return Counts(
             self.log_likelihood + other.log_likelihood,
             self.starts + other.starts,

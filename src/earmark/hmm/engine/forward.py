@@ -1,6 +1,6 @@
 """The forward algorithm: likelihoods, and filtering."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +12,7 @@ from earmark.hmm.engine.lattice import Lattice
 from earmark.hmm.engine.scores import AS_GIVEN, Scorer, Scores, Scoring, checked_sequences, require_possible
 from earmark.hmm.engine.sequences import Chunk, Sequences
 
-Past: TypeAlias = Any  # what a filter has heard: nothing, a plain chain's `ends`, or an extended chain's last lattice
+type Past = Any  # what a filter has heard: nothing, a plain chain's `ends`, or an extended chain's last lattice
 
 
 def log_likelihoods(

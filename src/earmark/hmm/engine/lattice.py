@@ -31,7 +31,7 @@ class Lattice:
         only_best: bool = False,
         margin: float = NEGLIGIBLE,
         predicts: bool = False,
-        past: "Lattice | None" = None,
+        past: Lattice | None = None,
     ) -> None:
         self._chain = chain if isinstance(chain, ExtendedChain) else ExtendedChain(chain)
         self._chunk, self._only_best, self._pasts = chunk, only_best, chain.n_states**chain.memory

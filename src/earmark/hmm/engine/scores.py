@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import ClassVar, TypeAlias
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +14,7 @@ from earmark.hmm.engine.sequences import Chunk, FrameError, Sequences
 from earmark.hmm.kernels.evidence import split_scores
 from earmark.parallel import ordered_map
 
-Scores: TypeAlias = ArrayLike | Sequences
+type Scores = ArrayLike | Sequences
 CHUNK_NUMBERS = 1 << 18  # a chunk's arrays stay in cache, and its work dwarfs the cost of handing it to a thread
 
 

@@ -41,14 +41,14 @@ class Sequences:
     name: str = "X"
 
     @staticmethod
-    def of(frames: Array, lengths: ArrayLike | None = None, name: str = "X") -> "Sequences":
+    def of(frames: Array, lengths: ArrayLike | None = None, name: str = "X") -> Sequences:
         """From frames that lie end to end. With no `lengths`, they are one sequence."""
         return Sequences(
             frames, _whole(len(frames)) if lengths is None else _bounds(lengths, len(frames), name), name=name
         )
 
     @staticmethod
-    def join(parts: list[Array], name: str = "X") -> "Sequences":
+    def join(parts: list[Array], name: str = "X") -> Sequences:
         """From one array for each sequence."""
         return Sequences(np.concatenate(parts), bounds_of([len(part) for part in parts]), name=name)
 
@@ -59,7 +59,7 @@ class Sequences:
         """Cut an array with one row for each frame into one array for each sequence."""
         return [values[start:stop] for start, stop in pairwise(self.bounds)]
 
-    def chunks(self, size: int) -> Sequence["Chunk"]:
+    def chunks(self, size: int) -> Sequence[Chunk]:
         """Runs of whole sequences, of about `size` frames each. A longer sequence is a chunk by itself."""
         if (frames := len(self.frames)) <= size:
             return [Chunk(self, 0, len(self.bounds) - 1, 0, frames)]
@@ -71,7 +71,7 @@ class Sequences:
         chunks = [Chunk(self, *sequences, *frames) for sequences, frames in pairs]
         return _Loading(chunks) if isinstance(self.frames, Streamed) else chunks
 
-    def windows(self, size: int = 1 << 16) -> list["Chunk"]:
+    def windows(self, size: int = 1 << 16) -> list[Chunk]:
         """All the frames, in stretches of at most `size` that pay no heed to where sequences end."""
         return Chunk(self, 0, len(self), 0, len(self.frames)).windows(size)
 
@@ -112,7 +112,7 @@ class Chunk:
             raise ValueError("The transitions depend on covariates, and there are none.")
         return self.whole.covariates[self.start : self.stop]
 
-    def loaded(self) -> "Chunk":
+    def loaded(self) -> Chunk:
         """The same, holding its own data and no more."""
         states = None if self.whole.states is None else self.whole.states[self.start : self.stop]
         own = Sequences(
@@ -137,7 +137,7 @@ class Chunk:
     def located(self, error: FrameError) -> ValueError:
         return ValueError(f"{self.whole.locate(self.start + error.frame)} {error.problem}.")
 
-    def extended(self) -> "Chunk":
+    def extended(self) -> Chunk:
         """A window with one more frame."""
         return replace(self, stop=self.stop + 1)
 
@@ -150,7 +150,7 @@ class Chunk:
             return np.array([0, self.stop - self.start])
         return bounds - self.start if self.start else bounds
 
-    def windows(self, size: int) -> list["Chunk"]:
+    def windows(self, size: int) -> list[Chunk]:
         """Stretches of at most `size` frames."""
         pieces = spans(self.stop - self.start, size)
         return [replace(self, start=self.start + span.start, stop=self.start + span.stop) for span in pieces]

@@ -26,8 +26,8 @@ def count_symbols(sequences: Sequences, limit: int = MOST_INFERRED_SYMBOLS) -> i
     for window in sequences.windows():
         with window.locating_errors():
             symbols = checked_symbols(window.frames(), limit)
-        highest = symbols.max(where=symbols < limit, initial=highest)
-    return int(highest) + 1
+        highest = int(symbols.max(where=symbols < limit, initial=highest))
+    return highest + 1
 
 
 @dataclass(eq=False, repr=False)

@@ -179,7 +179,7 @@ def _checked_monitor(monitor: Any) -> Any:
 def _with_unseen_starts(model: Model, template: Model, sequences: int) -> Model:
     """The most likely start of one sequence is a single state, which would rule out new data that begins in another."""
     allowed = template.transitions.start > 0
-    least = allowed * (_UNSEEN_STARTS / sequences / max(allowed.sum() - 1, 1))
+    least = allowed * (_UNSEEN_STARTS / sequences / max(int(allowed.sum()) - 1, 1))
     start = normalised(np.maximum(model.transitions.start, least))
     return replace(model, transitions=model.transitions.replaced(start=start))
 

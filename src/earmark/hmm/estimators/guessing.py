@@ -100,7 +100,7 @@ class Guessing(Parameters):
 
         return template, starts_on
 
-    def _filled(self, values: dict[str, Any]) -> "Guessing":
+    def _filled(self, values: dict[str, Any]) -> Guessing:
         """A copy that has these `values` for the attributes that are not set."""
         vars(filled := copy.copy(self)).update(
             {name: value for name, value in values.items() if name not in vars(self)}

@@ -6,7 +6,7 @@ or else a list or a source of sequences. NaN marks a missing value. `covariates`
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,8 +20,6 @@ from earmark.hmm.estimators.labelled import index_of, labelled
 from earmark.hmm.estimators.online import OnlineFilter
 from earmark.hmm.estimators.settings import Seed, generator
 
-Answer = TypeVar("Answer")
-
 
 def _total(values: Floats) -> float:
     return float(values[0] if len(values) == 1 else values.sum())
@@ -30,7 +28,9 @@ def _total(values: Floats) -> float:
 class Inference(Fitting):
     algorithm: str
 
-    def _ask(self, question: Callable[..., Answer], X: Any, lengths: ArrayLike | None, covariates: Any) -> Answer:
+    def _ask[Answer](
+        self, question: Callable[..., Answer], X: Any, lengths: ArrayLike | None, covariates: Any
+    ) -> Answer:
         """Call a function of the engine on the data."""
         model, reader = self._model()
         sequences = as_sequences(X, lengths, reader)

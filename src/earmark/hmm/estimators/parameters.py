@@ -20,10 +20,10 @@ from earmark.hmm.transitions import Stays
 class FeatureCount:
     """`n_features`, which reads as what the parameters say if nothing was given. A property cannot be a field."""
 
-    def __get__(self, estimator: "Parameters | None", _: type) -> int | None:
+    def __get__(self, estimator: Parameters | None, _: type) -> int | None:
         return None if estimator is None else estimator._feature_count()
 
-    def __set__(self, estimator: "Parameters", count: int | None) -> None:
+    def __set__(self, estimator: Parameters, count: int | None) -> None:
         vars(estimator)["n_features"] = count
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,11 +14,9 @@ from earmark.hmm.estimators.base import BaseHMM
 from earmark.hmm.estimators.categorical import CategoricalHMM, count_symbols
 from earmark.hmm.estimators.settings import generator
 
-Estimator = TypeVar("Estimator", bound=BaseHMM)
-
 
 @dataclass(frozen=True)
-class Selection(Generic[Estimator]):
+class Selection[Estimator: BaseHMM]:
     """`scores` maps each size to its BIC (lower is better) or its held-out log-likelihood per frame (higher)."""
 
     n_states: int
@@ -50,7 +48,7 @@ def smallest_as_good(scores: Floats) -> int:
     return int(usable[np.argmax(shortfalls.mean(axis=1) <= errors)])
 
 
-def select_n_states(
+def select_n_states[Estimator: BaseHMM](
     estimator: Estimator,
     X: Any,
     lengths: ArrayLike | None = None,

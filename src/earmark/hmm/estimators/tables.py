@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +15,7 @@ from earmark.hmm.families import Categorical, Family
 from earmark.hmm.families.layout import Layout
 from earmark.text import some_of
 
-Families: TypeAlias = Family | Sequence[Family] | Mapping[Hashable, Family]
+type Families = Family | Sequence[Family] | Mapping[Hashable, Family]
 
 
 def by_column(given: Families, names: Sequence[Hashable] | None = None) -> dict[Hashable, Family]:

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from operator import add
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from earmark.hmm.given import RULES, parsed
 from earmark.hmm.parameter import Labels, Parameter
 from earmark.hmm.ties import Ties
 
-Given: TypeAlias = Any  # what `given.parsed` takes; an array once the family is laid out
+type Given = Any  # what `given.parsed` takes; an array once the family is laid out
 _FRAMES_PER_PARAMETER = 4
 _GUESSING_STEPS = 3  # the first finds the means, and the rest the widths about them
 
@@ -25,8 +25,8 @@ _GUESSING_STEPS = 3  # the first finds the means, and the rest the widths about 
 class Sums(tuple[Any, ...]):
     """Statistics of unlike shapes, which add up one by one."""
 
-    def __add__(self, other: tuple[Any, ...]) -> "Sums":
-        return Sums(map(add, self, other))
+    def __add__(self, other: tuple[Any, ...]) -> Sums:
+        return Sums(map(add, self, other, strict=True))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -161,7 +161,8 @@ class Regressed(Family):
             return np.atleast_2d(x)
         terms = np.vstack([np.ones(design.shape[1]), design - design.mean(axis=1, keepdims=True)])
         terms /= np.linalg.norm(terms, axis=1, keepdims=True) + 1e-300
-        return np.atleast_2d(x - np.linalg.lstsq(terms.T, x.T)[0].T @ terms)
+        fitted: Floats = np.linalg.lstsq(terms.T, x.T)[0].T @ terms
+        return np.atleast_2d(x - fitted)
 
     def draw(self, states: Ints, design: Floats, rng: np.random.Generator) -> Array:
         if not len(design):

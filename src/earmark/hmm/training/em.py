@@ -26,11 +26,11 @@ class Step(NamedTuple):
     update: Model
 
     @staticmethod
-    def of(model: Model, workload: Workload) -> "Step":
+    def of(model: Model, workload: Workload) -> Step:
         counts = workload.expect(model)
         return Step(model, counts, counts.log_likelihood + model.log_prior(), model.updated(counts))
 
-    def next(self, workload: Workload) -> "Step":
+    def next(self, workload: Workload) -> Step:
         """The step from the update or, if that has overshot, from a point on the way to it."""
         if not self.model.may_overshoot:
             return Step.of(self.update, workload)

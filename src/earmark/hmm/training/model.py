@@ -36,7 +36,7 @@ class Model:
         """As `Emission.may_overshoot`."""
         return self.transitions.may_overshoot or self.emission.may_overshoot or self.stays is not None
 
-    def updated(self, counts: Counts) -> "Model":
+    def updated(self, counts: Counts) -> Model:
         """The M-step."""
         emission = self.emission.updated(counts.statistics) if self.learn_emission else self.emission
         stays = self.stays.updated(counts.durations) if self.stays and self.learned_stays else self.stays
@@ -46,7 +46,7 @@ class Model:
         parts = self.transitions, self.learned_stays, self.emission if self.learn_emission else None
         return np.concatenate([own for part in parts if part is not None and (own := part.coordinates()) is not None])
 
-    def at(self, coordinates: Floats) -> "Model":
+    def at(self, coordinates: Floats) -> Model:
         cut, stays = len(self.transitions.coordinates()), self.stays
         transitions, rest = self.transitions.at(coordinates[:cut]), coordinates[cut:]
         if stays and self.learned_stays:
@@ -67,7 +67,7 @@ class Model:
         emission = _held(self.emission.named_parameters(), unless=self.learn_emission)
         return emission | self.transitions.named_parameters() | stays
 
-    def with_parameters(self, values: Mapping[str, Floats]) -> "Model":
+    def with_parameters(self, values: Mapping[str, Floats]) -> Model:
         transitions, emission = self.transitions.with_parameters(values), self.emission.with_parameters(values)
         return replace(
             self, transitions=transitions, emission=emission, stays=self.stays and self.stays.with_parameters(values)

@@ -51,7 +51,7 @@ class Sample:
     is_whole: bool
 
     @staticmethod
-    def of(data: Sequences, size: int, may_cut: bool, typical: Floats) -> "Sample":
+    def of(data: Sequences, size: int, may_cut: bool, typical: Floats) -> Sample:
         """About `size` frames, and the most extreme ones too, since a rare state may lie there.
 
         Unless a sequence `may_cut`, as where it must start or end in some state, a long one is thinned instead.
@@ -128,5 +128,5 @@ def _known(data: Sequences) -> Ints:
     """Some frames of each known state."""
     if data.states is None:
         return np.empty(0, np.int64)
-    by_state = [np.flatnonzero(data.states == state) for state in range(max(data.states.max(), 0) + 1)]
+    by_state = [np.flatnonzero(data.states == state) for state in range(data.states.max(initial=0) + 1)]
     return np.concatenate([own[_spread_out(len(own), _BLOCKS_PER_KNOWN_STATE)] for own in by_state])

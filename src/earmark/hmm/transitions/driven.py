@@ -34,7 +34,7 @@ class DrivenTransitions(FixedTransitions, Moves):
     may_overshoot = True
 
     @staticmethod
-    def like(fixed: FixedTransitions, slopes: Floats, centres: Floats, scales: Floats) -> "DrivenTransitions":
+    def like(fixed: FixedTransitions, slopes: Floats, centres: Floats, scales: Floats) -> DrivenTransitions:
         is_free = _has_odds(fixed.matrix)[..., None].repeat(1 + len(centres), axis=2).reshape(len(slopes), -1)
         settings = {name: value for name, value in vars(fixed).items() if name != "chain"}
         settings["units"] = np.tile(np.append(1, 1 / scales), len(slopes))

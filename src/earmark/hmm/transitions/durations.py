@@ -42,7 +42,7 @@ class Stays(Durations):
         return family.laid_out(states, _COLUMNS).measured(np.arange(2.0), np.empty((0, 2)))
 
     @staticmethod
-    def of(family: object, given: object, matrix: Floats) -> "Stays":
+    def of(family: object, given: object, matrix: Floats) -> Stays:
         """With the values that are `given`."""
         return Stays(Stays.broad(family, len(matrix)).taking(given, _COLUMNS, "durations_"), np.diagonal(matrix) == 1)
 

@@ -97,7 +97,7 @@ class FixedTransitions:
         matrix = _FROM_LABELS * normalised(allowed * pairs + random) + (1 - _FROM_LABELS) * random
         return self.replaced(matrix=self._constrained(matrix))
 
-    def reopened(self, first: "FixedTransitions") -> Self:
+    def reopened(self, first: FixedTransitions) -> Self:
         """With the start of the `first` guess again, and a trace of every move that it had."""
         return self._with(first.start, softened(self.matrix, first.matrix > 0))
 

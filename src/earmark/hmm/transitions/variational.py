@@ -34,7 +34,9 @@ class DirichletTransitions(FixedTransitions):
         return own.replaced(start_total=start_total) if "s" in self.learn else own
 
     def log_prior(self) -> float:
-        return -sum(map(dirichlet_divergence, self._posteriors, (self.start_pseudo_counts, self.pseudo_counts)))
+        return -sum(
+            map(dirichlet_divergence, self._posteriors, (self.start_pseudo_counts, self.pseudo_counts), strict=True)
+        )
 
     def named_parameters(self) -> dict[str, Parameter]:
         return super().named_parameters() | {"transition totals": Parameter.held(self.totals, AMOUNT)}

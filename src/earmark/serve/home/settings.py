@@ -4,12 +4,11 @@ import os
 import tomllib
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, TypeVar, get_args, get_origin
+from typing import Any, get_args, get_origin
 
 from earmark.errors import EarmarkError
 from earmark.text import read_text
 
-Table = TypeVar("Table", "Broker", "Action")
 PASSWORD_VARIABLE = "EARMARK_MQTT_PASSWORD"
 
 
@@ -55,7 +54,7 @@ class Settings:
     actions: list[Action]
 
     @staticmethod
-    def read(path: Path) -> "Settings":
+    def read(path: Path) -> Settings:
         try:
             given = tomllib.loads(read_text(path))
         except tomllib.TOMLDecodeError as error:
@@ -75,7 +74,7 @@ class Settings:
         return Settings(path, broker, actions)
 
 
-def _table(kind: type[Table], given: object, name: str) -> Table:
+def _table[Table: ("Broker", "Action")](kind: type[Table], given: object, name: str) -> Table:
     types = {each.name: each.type for each in fields(kind)}
     if not isinstance(given, dict):
         raise EarmarkError(f"{name}: must be a table.")

@@ -37,7 +37,7 @@ class Current(NamedTuple):
     record: Record
 
     @staticmethod
-    def nothing() -> "Current":
+    def nothing() -> Current:
         return Current(Taught.nothing(StandardRecipe()).model, Record())
 
 

@@ -40,7 +40,7 @@ class Taught(NamedTuple):
     lessons: Lessons
 
     @staticmethod
-    def nothing(recipe: StandardRecipe) -> "Taught":
+    def nothing(recipe: StandardRecipe) -> Taught:
         return Taught(Recognizer(**vars(recipe.without_words(quietly)), recipe=recipe), {})
 
 
@@ -52,7 +52,7 @@ class Syllabus:
     lessons: Lessons
 
     @staticmethod
-    def of(listing: Listing, settings: Settings) -> "Syllabus":
+    def of(listing: Listing, settings: Settings) -> Syllabus:
         languages = {word: own for word, own in voiced_words(listing, settings).items() if isinstance(own, str)}
         takes = {word: own for word, own in (listing.words | listing.extras).items() if own or word in languages}
         return Syllabus(takes, {word: Lesson(frozenset(own), languages.get(word)) for word, own in takes.items()})

@@ -40,7 +40,7 @@ class Listing:
     is_doubtful: bool
 
     @staticmethod
-    def of(folder: Path, typed: Sequence[str]) -> "Listing":
+    def of(folder: Path, typed: Sequence[str]) -> Listing:
         """The `typed` words come first, with takes or without."""
         found, spellings = survey(folder, typed), dict[str, str]()
         named = [*(take.word for take in found.takes), *(from_system(path.name) for path in found.empty)]

@@ -52,7 +52,7 @@ class Attempt:
     kind: Kind = "word"
 
     @staticmethod
-    def new(start: float, sound: Sound, word: str | None, kind: Kind = "word") -> "Attempt":
+    def new(start: float, sound: Sound, word: str | None, kind: Kind = "word") -> Attempt:
         return Attempt(secrets.token_hex(8), start, sound, word, kind)
 
 

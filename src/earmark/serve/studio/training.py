@@ -21,7 +21,7 @@ class Training:
     The `state` in `status` is "running" until its owner makes that "done", "failed" or "cancelled".
     """
 
-    def __init__(self, job: Job, conclude: Callable[["Training", Json], None]) -> None:
+    def __init__(self, job: Job, conclude: Callable[[Training, Json], None]) -> None:
         self.job, self._conclude = job, conclude
         self._latest: Json = {"stage": "Starting", "done": 0, "total": 0}
         self._ending: Json | None = None

@@ -163,7 +163,7 @@ class Workspace:
     def _typed(self) -> list[str]:
         try:
             return [word for word in json.loads((self.own / "words.json").read_bytes()) if isinstance(word, str)]
-        except (FileNotFoundError, ValueError, TypeError):
+        except FileNotFoundError, ValueError, TypeError:
             return []
 
     def _store_typed(self, words: list[str]) -> None:

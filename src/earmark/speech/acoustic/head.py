@@ -75,7 +75,9 @@ class TrainedHead(FrameModel):
     def _describe(self, frames: Singles, loudness: Singles, totals: Floats, word: int, states: Ints) -> Match:
         span, speech = word_span(states), 0.5 + 0.5 * np.tanh(frames[:, OTHER:].max(axis=1, keepdims=True) / _SOFTNESS)
         gains = float(totals[word]), lead_of(totals, word, 0)
-        match = Match(totals, word, *gains, span.start, span.stop, speech.repeat(2, axis=1), loudness)
+        match = Match(
+            totals, word, *gains, span.start, span.stop, speech.repeat(2, axis=1).astype(np.float32), loudness
+        )
         if self.profiles is None:
             return match
         prototypes = unit(self.profiles[self._rows[word]] - self._centre)
@@ -93,7 +95,7 @@ class TrainedHead(FrameModel):
         return {"kind": "head", "typical": vars(self.typical), **own}
 
     @staticmethod
-    def restore(stored: Stored, encoder: Encoder, count: int) -> "TrainedHead":
+    def restore(stored: Stored, encoder: Encoder, count: int) -> TrainedHead:
         states, warps = stored.counts("states", None, 1, MOST_STATES), [float(warp) for warp in stored["warps"]]
         if states.sum() + 2 != encoder.width or len(warps) > 2 or not all(0.5 < warp < 2 for warp in warps):
             raise ValueError("its network does not fit its words")

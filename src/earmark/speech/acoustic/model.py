@@ -48,11 +48,11 @@ class Typical:
     frames: Singles
     similarity: Singles
 
-    def select(self, words: Sequence[int]) -> "Typical":
+    def select(self, words: Sequence[int]) -> Typical:
         return Typical(*(values[list(words)] for values in vars(self).values()))
 
     @staticmethod
-    def restore(stored: Stored, words: int) -> "Typical":
+    def restore(stored: Stored, words: int) -> Typical:
         return Typical(*(stored.numbers(name, (words,), 0.01) for name in ("gain", "lead", "frames", "similarity")))
 
 

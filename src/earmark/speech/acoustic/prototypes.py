@@ -110,7 +110,7 @@ class Prototypes(FrameModel):
         return {"kind": "prototypes", "scatter": self.scatter, **stored_words(self.words)}
 
     @staticmethod
-    def restore(stored: Stored, encoder: Encoder, count: int) -> "Prototypes":
+    def restore(stored: Stored, encoder: Encoder, count: int) -> Prototypes:
         size = encoder.width - 2
         model = Prototypes(encoder, restore_words(stored, count, size + 1), stored.numbers("scatter", (size, size)))
         if not np.isfinite(model._whitening).all():  # which raises a ValueError too, unless it is a covariance

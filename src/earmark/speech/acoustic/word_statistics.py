@@ -43,7 +43,7 @@ class WordStatistics:
         return np.asarray(np.linalg.norm(self.sums.sum(axis=0), axis=1) / self.takes)
 
     @staticmethod
-    def merged(parts: Sequence["WordStatistics"]) -> "WordStatistics":
+    def merged(parts: Sequence[WordStatistics]) -> WordStatistics:
         """Of one word. The number of variants grows as the square root of the number of takes."""
         sums, counts = np.concatenate([part.sums for part in parts]), np.concatenate([part.counts for part in parts])
         variants = _clustered(prototypes_of(sums).reshape(len(sums), -1), counts)
@@ -91,7 +91,16 @@ def restore_words(stored: Stored, count: int, width: int) -> list[WordStatistics
         rows.reshape(-1, size, width) for rows, size in zip(cut("sums", variants * states, width), states, strict=True)
     ]
     totals = [stored.numbers(name, (count,), None if name == "similarity" else 0).tolist() for name in _TOTALS]
-    words = list(map(WordStatistics, sums, cut("counts", variants, least=1), cut("impostors", states, width), *totals))
+    words = list(
+        map(
+            WordStatistics,
+            sums,
+            cut("counts", variants, least=1),
+            cut("impostors", states, width),
+            *totals,
+            strict=True,
+        )
+    )
     if any(word.log_frames > 10 * word.takes or abs(word.similarity) > word.compared + 1 for word in words):
         raise ValueError("a word's statistics make no sense")
     return words

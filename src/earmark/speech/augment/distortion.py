@@ -70,7 +70,7 @@ class Distorter:
     @staticmethod
     def make(
         bank: Bank, speech: Sequence[Singles], room: Sequence[Singles], stock: int, rng: np.random.Generator
-    ) -> "Distorter":
+    ) -> Distorter:
         """Draw `stock` of each thing.
 
         `speech` feeds the babble. `room` is recorded noise, which then makes up a third of the backgrounds.
@@ -88,10 +88,10 @@ class Distorter:
             np.array(voices, np.float32),
             np.array([np.exp(_response(centres, rng)) for _ in range(stock)], np.float32),
             np.array([_passband(centres, rng) for _ in range(stock)], np.float32),
-            [noise / ((noise @ loudness).mean() + np.float32(1e-20)) for noise in noises],
+            [np.asarray(noise / ((noise @ loudness).mean() + 1e-20), np.float32) for noise in noises],
             loudness,
             white / white.mean(axis=0),
-            (both - white - other) / np.sqrt(white * other),
+            np.asarray((both - white - other) / np.sqrt(white * other), np.float32),
         )
 
     def levelled(self, powers: Singles) -> Singles:
@@ -102,7 +102,7 @@ class Distorter:
     def voice(self, powers: Singles, times: Floats, rng: np.random.Generator) -> Singles:
         """The frames at `times`, from another vocal tract and microphone."""
         out = np.zeros((len(times), powers.shape[1]), np.float32)
-        _resample(powers, times, rng.choice(self.voices), rng.choice(self.channels), out)
+        _resample(powers, times, pick(self.voices, rng), pick(self.channels, rng), out)
         return out
 
     def mixed(self, powers: Singles, other: Singles, rng: np.random.Generator) -> Singles:

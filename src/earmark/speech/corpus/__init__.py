@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import TypeAlias
 
 from earmark.errors import EarmarkError
 from earmark.speech.corpus.folders import Survey, survey
@@ -18,7 +17,7 @@ from earmark.text import from_system, some_of
 
 __all__ = ["NOISE", "OTHER", "Corpus", "Take", "read_corpus", "word_key"]
 
-Corpus: TypeAlias = str | PathLike[str] | Iterable[Take]
+type Corpus = str | PathLike[str] | Iterable[Take]
 _log = logging.getLogger("earmark")
 _MOST_NAMED = 20  # skipped files
 

@@ -43,7 +43,7 @@ class Listing:
     skipped: list[Path] = field(default_factory=list)
 
     @staticmethod
-    def of(folder: Path) -> "Listing":
+    def of(folder: Path) -> Listing:
         with os.scandir(folder) as entries:
             found = sorted((entry.name, entry.is_dir()) for entry in entries if not is_hidden(entry.name))
         listing = Listing()
@@ -56,7 +56,7 @@ class Listing:
         return listing
 
     @staticmethod
-    def under(folder: Path) -> "Listing":
+    def under(folder: Path) -> Listing:
         whole = Listing()
         for own in _walk(folder, set()):
             whole.recordings += own.recordings

@@ -9,7 +9,7 @@ from pathlib import Path
 from earmark.audio import files
 from earmark.audio.sound import Sound
 from earmark.errors import EarmarkError, or_error
-from earmark.parallel import Result, ordered_map
+from earmark.parallel import ordered_map
 from earmark.progress import Progress, quietly
 from earmark.speech.corpus.takes import Take
 
@@ -44,7 +44,7 @@ def _unwrapped(outcome: Sound | EarmarkError) -> Sound:
     return outcome
 
 
-def try_takes(
+def try_takes[Result](
     use: Callable[[int, Sound], Result], takes: Sequence[Take], stage: str = "", progress: Progress = quietly
 ) -> list[Result | EarmarkError]:
     """What `use` makes of each take's number and sound, or else what went wrong."""
@@ -60,7 +60,7 @@ def try_takes(
     return [outcomes[number] for number in range(len(takes))]
 
 
-def map_takes(
+def map_takes[Result](
     use: Callable[[int, Sound], Result], takes: Sequence[Take], stage: str, progress: Progress
 ) -> list[Result]:
     """As `try_takes`, but one error names everything that went wrong."""

@@ -28,7 +28,7 @@ class Event:
     strength: float
     kind: Kind = "word"
 
-    def shifted(self, seconds: float) -> "Event":
+    def shifted(self, seconds: float) -> Event:
         """As it would be in a stream that started that much earlier."""
         return replace(self, start=round(self.start + seconds, 3), end=round(self.end + seconds, 3))
 

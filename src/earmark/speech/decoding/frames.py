@@ -21,7 +21,7 @@ class FrameState(NamedTuple):
     encoder: EncoderState
 
     @staticmethod
-    def start(encoder: Encoder) -> "FrameState":
+    def start(encoder: Encoder) -> FrameState:
         """After a little silence, as a clip is."""
         size = encoder.block * encoder.stride
         silence = np.zeros((-(-PADDING // size) * size, len(encoder.bank.centres_hz)), np.float32)

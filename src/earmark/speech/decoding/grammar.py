@@ -23,7 +23,7 @@ class _Part:
     last: frozenset[int] = frozenset()
     optional: bool = False
 
-    def __or__(self, other: "_Part") -> "_Part":
+    def __or__(self, other: _Part) -> _Part:
         return _Part(self.first | other.first, self.last | other.last, self.optional or other.optional)
 
 
@@ -37,7 +37,7 @@ class Grammar:
     last: frozenset[int] = frozenset()
 
     @staticmethod
-    def parse(text: str, vocabulary: Sequence[str]) -> "Grammar":
+    def parse(text: str, vocabulary: Sequence[str]) -> Grammar:
         """Each line, or part between semicolons, is a sentence or a definition such as `ROOM = hall | kitchen`."""
         if len(text) > MOST_CHARACTERS:
             raise EarmarkError(f"The grammar is longer than {MOST_CHARACTERS:,} characters.")
@@ -57,11 +57,11 @@ class Grammar:
         return Grammar(parser.grammar.words, parser.grammar.follows, whole.first, whole.last)
 
     @staticmethod
-    def of_any(words: Sequence[int], repeated: bool) -> "Grammar":
+    def of_any(words: Sequence[int], repeated: bool) -> Grammar:
         slots = frozenset(range(len(words)))
         return Grammar(list(words), [set(slots if repeated else ())] * len(words), slots, slots)
 
-    def woken_by(self, word: int) -> "Grammar":
+    def woken_by(self, word: int) -> Grammar:
         """Its sentences may also follow this `word`, or the word may stand alone."""
         own = {len(self.words)}
         return Grammar([*self.words, word], [*self.follows, set(self.first)], self.first | own, self.last | own)

@@ -25,7 +25,7 @@ class Graph(NamedTuple):
     initial: Bools
 
     @staticmethod
-    def of(grammar: Grammar, lexicon: Lexicon) -> "Graph":
+    def of(grammar: Grammar, lexicon: Lexicon) -> Graph:
         """Slots that can follow the same slots share a node, so a loop over a thousand words needs only one."""
         count = len(grammar.words)
         comes_after = np.zeros((count, count + 1), bool)  # the last column is for the start

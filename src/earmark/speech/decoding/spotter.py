@@ -81,7 +81,7 @@ class Spotter:
         self._search, frames_in = Search(grammar, model, endless=True), model.encoder.frames_in
         self._before, self._may_go_on = frames_in(BEFORE), frames_in(_MAY_GO_ON)
         self._shared, self._beside = frames_in(_SHARED), frames_in(_SHARED + BESIDE)
-        longest_word = _SLOWEST * int(max(model.typical.frames.max(), model.lexicon.states.max()))
+        longest_word = _SLOWEST * max(int(model.typical.frames.max()), int(model.lexicon.states.max()))
         self._longest = max(frames_in(_LONGEST_SENTENCE) * any(grammar.follows), longest_word, self._before)
 
     def start(self) -> State:

@@ -46,7 +46,7 @@ class LogOdds:
         return asdict(self)
 
     @staticmethod
-    def restore(stored: Stored) -> "LogOdds":
+    def restore(stored: Stored) -> LogOdds:
         if not stored["weights"].keys() <= set(NAMED):
             raise ValueError("its detector asks for unknown evidence")
         weights = {name: stored.part("weights").number(name, -_LARGEST, _LARGEST) for name in stored["weights"]}
@@ -70,7 +70,7 @@ class Detector:
     def __call__(self, evidence: Sequence[Evidence]) -> Verdicts:
         return Verdicts(self.is_word(evidence), sigmoid(self.is_right(evidence)))
 
-    def calibrated(self, evidence: Sequence[Evidence], is_right: Bools) -> "Detector":
+    def calibrated(self, evidence: Sequence[Evidence], is_right: Bools) -> Detector:
         """With the confidence shifted to fit held-out takes, under a standard normal prior on the shift."""
         odds, shift = self.is_right(evidence), 0.0
         for _ in range(20):
@@ -82,7 +82,7 @@ class Detector:
         return {"is_word": self.is_word.stored(), "is_right": self.is_right.stored()}
 
     @staticmethod
-    def restore(stored: Stored) -> "Detector":
+    def restore(stored: Stored) -> Detector:
         kind = Verifier if "head" in stored["is_word"] else LogOdds
         return Detector(kind.restore(stored.part("is_word")), LogOdds.restore(stored.part("is_right")))
 

@@ -42,7 +42,7 @@ class Evidence(NamedTuple):
     context: Singles  # the level and the probabilities of speech, in stretches before and after the word
     states: Singles  # as in the `Match`
 
-    def without_context(self, before: bool, after: bool) -> "Evidence":
+    def without_context(self, before: bool, after: bool) -> Evidence:
         """As if the sound had been cut off before the word, or after it."""
         is_cut = np.repeat([before, after], [3 * len(_BEFORE), 3 * len(_AFTER)])
         names = ["before", "earlier", "lead_in", "noise"] * before + ["after"] * after
@@ -81,10 +81,10 @@ def _fits(cosines: Singles) -> tuple[float, float, float]:
     count, worst, soft = len(cosines), 1.0, 0.0
     third = min(max(round(count / 3), 2), count)
     for first in range(count - third + 1):
-        worst = min(worst, cosines[first : first + third].mean())
+        worst = min(worst, float(cosines[first : first + third].mean()))
     for state in range(count):
         soft += math.exp(-_HARDNESS * cosines[state]) / count
-    return cosines.mean(), worst, -math.log(soft) / _HARDNESS
+    return float(cosines.mean()), worst, -math.log(soft) / _HARDNESS
 
 
 def _context(match: Match) -> Singles:

@@ -37,6 +37,6 @@ class Verifier:
         return {"along": self.along.stored(), "head": self.head.stored()}
 
     @staticmethod
-    def restore(stored: Stored) -> "Verifier":
+    def restore(stored: Stored) -> Verifier:
         along = Network.restore(stored.parts("along"), STATE_FEATURES)
         return Verifier(along, Network.restore(stored.parts("head"), 2 * along.outputs + len(NAMED) + CONTEXT_FEATURES))

@@ -33,14 +33,14 @@ class Clip:
     is_correction: bool = False
 
     @staticmethod
-    def of(sound: Sound, bank: Bank, highest_rate: float = RATE) -> "Clip | None":
+    def of(sound: Sound, bank: Bank, highest_rate: float = RATE) -> Clip | None:
         """None for silence. A model that learned from telephone speech hears no more than its `highest_rate` holds."""
         if highest_rate < min(sound.rate, RATE):
             sound = Sound(sound.at_rate(highest_rate), highest_rate)
         return Clip.of_powers(bank.powers(sound.at_rate()), sound.rate)
 
     @staticmethod
-    def of_powers(powers: Singles, rate: float = RATE) -> "Clip | None":
+    def of_powers(powers: Singles, rate: float = RATE) -> Clip | None:
         return Clip(powers, spoken, rate) if (spoken := spoken_part(powers)) else None
 
     @cached_property
@@ -69,7 +69,7 @@ class EncodedClip(NamedTuple):
     stride: int
 
     @staticmethod
-    def of(clip: Clip, encoder: Encoder, fewest_frames: int = 0) -> "EncodedClip":
+    def of(clip: Clip, encoder: Encoder, fewest_frames: int = 0) -> EncodedClip:
         """With silence on each side, into which a word that was cut short may reach."""
         stride, (before, after) = encoder.stride, clip.context
         extra = max(-len(clip.powers) % stride, stride * fewest_frames - len(clip.powers) - PADDING + before + after)

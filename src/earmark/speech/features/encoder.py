@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from earmark.arrays import Singles, spans
 from earmark.audio.spectrum import FRAME_SECONDS, Bank
 from earmark.parallel import ordered_map
 
-EncoderState: TypeAlias = tuple[Singles, ...]
+type EncoderState = tuple[Singles, ...]
 
 
 class Encoder(ABC):

@@ -52,11 +52,11 @@ class Matrix:
     scales: Singles
 
     @staticmethod
-    def exact(weights: Array) -> "Matrix":
+    def exact(weights: Array) -> Matrix:
         return Matrix(np.ascontiguousarray(weights, np.float32), np.ones(weights.shape[1], np.float32))
 
     @staticmethod
-    def quantised(weights: Array) -> "Matrix":
+    def quantised(weights: Array) -> Matrix:
         scales = (abs(weights).max(axis=0, initial=1e-9) / 127).astype(np.float32)
         return Matrix(np.ascontiguousarray(np.rint(weights / scales), np.int8), scales)
 
@@ -74,7 +74,7 @@ class Matrix:
         return {"codes": self.codes, "scales": self.scales}
 
     @staticmethod
-    def restore(stored: Stored, inputs: int, outputs: int) -> "Matrix":
+    def restore(stored: Stored, inputs: int, outputs: int) -> Matrix:
         codes = stored["codes"]
         if codes.dtype != np.int8 or codes.shape != (inputs, outputs):  # or every value is sound
             codes = stored.numbers("codes", (inputs, outputs), largest=1000)

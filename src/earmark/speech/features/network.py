@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from earmark.compiler import kernel
 from earmark.speech.features.matrix import Matrix
 from earmark.speech.stored import Stored
 
-History: TypeAlias = tuple[Singles, ...]  # the latest inputs of each layer
+type History = tuple[Singles, ...]  # the latest inputs of each layer
 _MOST_LAYERS, _WIDEST_REACH = 24, 64
 
 
@@ -89,7 +89,7 @@ class Layer:
         }
 
     @staticmethod
-    def restore(stored: Stored, inputs: int) -> "Layer":
+    def restore(stored: Stored, inputs: int) -> Layer:
         places, times, across = stored.whole("places", 1, inputs), stored["times"], stored["across"]
         for offsets in times, across:
             if [int(each) for each in sorted(set(offsets))] != offsets or not offsets[0] <= 0 <= offsets[-1]:
@@ -142,7 +142,7 @@ class Network:
         return [layer.stored() for layer in self.layers]
 
     @staticmethod
-    def restore(stored: Sequence[Stored], inputs: int) -> "Network":
+    def restore(stored: Sequence[Stored], inputs: int) -> Network:
         if not 0 < len(stored) <= _MOST_LAYERS:
             raise ValueError(f"a network has from 1 to {_MOST_LAYERS} layers")
         layers: list[Layer] = []

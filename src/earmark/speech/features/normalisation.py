@@ -57,7 +57,7 @@ class Normalisation:
         return np.asarray(features.reshape(frames // self.stride, -1))
 
     @staticmethod
-    def restore(stored: Stored) -> "Normalisation":
+    def restore(stored: Stored) -> Normalisation:
         behind, ahead, stride = (
             stored.whole("behind", 0, 500),
             stored.whole("ahead", 0, 100),

@@ -72,7 +72,7 @@ class TdnnEncoder(Encoder):
         }
 
     @staticmethod
-    def restore(stored: Stored) -> "TdnnEncoder":
+    def restore(stored: Stored) -> TdnnEncoder:
         bands, normalisation = (
             len(_BANKS[stored["bank"]].centres_hz),
             Normalisation.restore(stored.part("normalisation")),

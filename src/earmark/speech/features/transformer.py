@@ -40,7 +40,7 @@ class _Affine:
         result += self.bias
         return result
 
-    def after_norm(self, scale: Singles, shift: Singles) -> "_Affine":
+    def after_norm(self, scale: Singles, shift: Singles) -> _Affine:
         """Take in a layer norm's scale and shift."""
         return _Affine(scale[:, None] * self.matrix, shift @ self.matrix + self.bias)
 
@@ -69,7 +69,7 @@ class Transformer:
     blocks: list[_Block]
 
     @staticmethod
-    def of(tensors: Mapping[str, Array]) -> "Transformer":
+    def of(tensors: Mapping[str, Array]) -> Transformer:
         """From tensors named as in Hugging Face's checkpoints, less the prefix "model.encoder."."""
 
         def affine(*names: str) -> _Affine:

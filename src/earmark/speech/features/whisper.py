@@ -55,7 +55,7 @@ class WhisperEncoder(Encoder):
         return {"kind": "whisper", "name": self._name, "digest": self._digest.hex(), "inputs": inputs, "layers": layers}
 
     @staticmethod
-    def restore(stored: Stored, folder: str | None) -> "WhisperEncoder":
+    def restore(stored: Stored, folder: str | None) -> WhisperEncoder:
         if stored["name"] != "" and not whisper_weights.is_hub_name(stored["name"]):
             raise ValueError("its encoder is not one of OpenAI's Whisper models")
         network = Network.restore(stored.parts("layers"), stored.whole("inputs", 1, 1 << 14))
@@ -91,7 +91,7 @@ class JointEncoder(Encoder):
         return {"kind": "joint", "own": self._own.stored(), "whisper": self._whisper.stored()}
 
     @staticmethod
-    def restore(stored: Stored, folder: str | None) -> "JointEncoder":
+    def restore(stored: Stored, folder: str | None) -> JointEncoder:
         own, whisper = TdnnEncoder.restore(stored.part("own")), WhisperEncoder.restore(stored.part("whisper"), folder)
         if own.bank is not whisper.bank or own.stride % whisper.stride:
             raise ValueError("its two encoders do not take the same frames")

@@ -62,7 +62,7 @@ class Language:
     accents: tuple[str, ...]
 
     @staticmethod
-    def named(name: str) -> "Language":
+    def named(name: str) -> Language:
         """From a code such as "de" or "pt_BR", or an English name. A region with no accent of its own is ignored."""
         known, key = defaultdict[str, list[str]](list), name.strip().lower().replace("_", "-")
         for accent in installed_accents():

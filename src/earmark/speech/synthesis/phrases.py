@@ -30,7 +30,7 @@ class Phrases:
     language: Language
 
     @staticmethod
-    def of(texts: str | Iterable[str], language: str | None) -> "Phrases":
+    def of(texts: str | Iterable[str], language: str | None) -> Phrases:
         """One error names every text that cannot be said."""
         if not language:
             raise EarmarkError("Typed words need their language, such as en, de or zh.")
@@ -48,7 +48,7 @@ class Phrases:
         return Phrases(dict(zip(words.values(), sounds, strict=True)), chosen)
 
     @staticmethod
-    def to_learn(texts: str | Iterable[str], language: str | None) -> "Phrases":
+    def to_learn(texts: str | Iterable[str], language: str | None) -> Phrases:
         """As `of`, but it refuses words that sound the same, and logs what is known to work badly."""
         phrases, first = Phrases.of(texts, language), dict[bytes, str]()
         for word, sounds in phrases.words.items():

@@ -20,7 +20,7 @@ class WordCepstra:
     takes: list[Sequences]
 
     @staticmethod
-    def of(takes: TrainingSet, most_states: int) -> "WordCepstra":
+    def of(takes: TrainingSet, most_states: int) -> WordCepstra:
         return WordCepstra([at_least(takes.clips_of(word), most_states) for word in range(len(takes.words))])
 
     def symbols(self, codebook: Codebook, word: int) -> Sequences:

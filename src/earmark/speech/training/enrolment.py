@@ -46,7 +46,7 @@ class Enrolment:
     seed: int
 
     @staticmethod
-    def of(encoder: Encoder, clips: Sequence[Clip], noise: Sequence[Sound], copies: int, seed: int) -> "Enrolment":
+    def of(encoder: Encoder, clips: Sequence[Clip], noise: Sequence[Sound], copies: int, seed: int) -> Enrolment:
         """`clips` give the babble that is added to copies, and `noise` is of the user's room."""
         room = list(filter(len, (encoder.bank.powers(sound.at_rate()) for sound in noise)))
         speech = [clip.powers[clip.spoken] for clip in clips[:: 1 + len(clips) // _STOCK]]

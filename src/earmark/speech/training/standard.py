@@ -92,7 +92,7 @@ class PretrainedRecipe(StandardRecipe):
         if self.trained_with and not whisper_weights.is_hub_name(self.trained_with):
             raise EarmarkError(f"{self.trained_with!r} is not one of OpenAI's Whisper models.")
 
-    def for_training(self, progress: Progress) -> "PretrainedRecipe":
+    def for_training(self, progress: Progress) -> PretrainedRecipe:
         source = whisper_weights.chosen_source(self.encoder and str(self.encoder), self.trained_with)
         whisper_weights.load_whisper(source, progress)
         return replace(self, encoder=source, trained_with=source if whisper_weights.is_hub_name(source) else "")

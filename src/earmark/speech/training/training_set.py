@@ -32,7 +32,7 @@ class TrainingSet:
     noise: Sequence[Sound] = ()
     others: Mapping[Take, Sound] = field(default_factory=dict)
 
-    def select(self, chosen: Bools) -> "TrainingSet":
+    def select(self, chosen: Bools) -> TrainingSet:
         return replace(self, examples=list(compress(self.examples, chosen)))
 
     @cached_property

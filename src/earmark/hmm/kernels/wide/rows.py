@@ -10,7 +10,6 @@ padded to an even number.
 """
 
 import math
-from typing import TypeAlias
 
 from earmark.arrays import Floats, Ints
 from earmark.compiler import inline
@@ -18,7 +17,7 @@ from earmark.hmm.kernels.precision import LOWEST
 from earmark.simd.elementary import exp, log
 from earmark.simd.lanes import WIDTH, Lanes, highest, load, maximum, peek, splat, store, total
 
-Arcs: TypeAlias = tuple[Ints, Ints, Floats, Floats, int]  # firsts, sources, weights, their logarithms, form
+type Arcs = tuple[Ints, Ints, Floats, Floats, int]  # firsts, sources, weights, their logarithms, form
 SPARSE, SHIFTED, DENSE = range(3)
 
 

@@ -22,7 +22,7 @@ class Codebook:
     usage: Singles
 
     @staticmethod
-    def fit(frames: Singles, classes: Ints, symbols: int, rng: np.random.Generator) -> "Codebook":
+    def fit(frames: Singles, classes: Ints, symbols: int, rng: np.random.Generator) -> Codebook:
         """`classes` numbers the sounds that the symbols should tell apart."""
         enough = max(_ENOUGH_FRAMES, 2 * _POINTS_PER_SYMBOL * symbols)
         thinned = slice(None, None, 1 + len(frames) // enough)  # neighbouring frames say much the same

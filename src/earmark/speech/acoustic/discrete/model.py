@@ -67,7 +67,7 @@ class DiscreteModel(AcousticModel):
         return Lexicon(np.array([len(word.stay) for word in self.words]))
 
     @cached_property
-    def _log_ratios(self) -> list[tuple[Codebook, Ints, Singles]]:
+    def _log_ratios(self) -> list[tuple[Codebook, Ints, Array]]:
         """For each codebook: its words' columns, and their scores against speech at large, as (symbols, columns)."""
         tables = []
         for book in self.codebooks:
@@ -129,7 +129,7 @@ class DiscreteModel(AcousticModel):
         }
 
     @staticmethod
-    def restore(stored: Stored, encoder: Encoder, count: int) -> "DiscreteModel":
+    def restore(stored: Stored, encoder: Encoder, count: int) -> DiscreteModel:
         symbols = stored.counts("symbols", None, 2, MOST_SYMBOLS)
         states = stored.counts("states", count, 1, MOST_STATES)
         choices = stored.counts("codebook", count, 0, len(symbols) - 1)
@@ -138,7 +138,9 @@ class DiscreteModel(AcousticModel):
         def cut(name: str, sizes: Ints, *rest: int) -> list[Array]:
             return np.split(stored.numbers(name, (int(sizes.sum()), *rest)), sizes.cumsum()[:-1])
 
-        books = list(map(Codebook, transforms, cut("centres", symbols, transforms.shape[2]), cut("usage", symbols)))
+        books = list(
+            map(Codebook, transforms, cut("centres", symbols, transforms.shape[2]), cut("usage", symbols), strict=True)
+        )
         parts = zip(choices, cut("stay", states), cut("emissions", states * symbols[choices]), strict=True)
         words = [WordModel(books[choice], stay, table.reshape(len(stay), -1)) for choice, stay, table in parts]
         for word in words:

@@ -15,7 +15,7 @@ _TOLERANCE = 1e-3  # nats a frame
 _ALIGNMENTS, _MOST_ITERATIONS = 3, 50
 
 
-def _hmm(stay: Floats, emissions: Floats) -> "earmark.hmm.CategoricalHMM":
+def _hmm(stay: Floats, emissions: Floats) -> earmark.hmm.CategoricalHMM:
     """Starts in the first state and stops in the last. The prior keeps both moves open."""
     model = earmark.hmm.CategoricalHMM(len(stay), transmat_prior=2.0, params="te", init_params="", end_states=-1)
     model.startprob_, model.emissionprob_ = np.eye(len(stay))[0], normalised(emissions)
@@ -39,7 +39,7 @@ class WordModel:
     emissions: Singles
 
     @staticmethod
-    def fit(codebook: Codebook, takes: Sequences, start: Ints, states: int, baum_welch: bool = True) -> "WordModel":
+    def fit(codebook: Codebook, takes: Sequences, start: Ints, states: int, baum_welch: bool = True) -> WordModel:
         """Count symbols under the alignment `start`, refine that by Viterbi, and then run Baum-Welch."""
         prior, counts = _PRIOR_FRAMES * codebook.usage.astype(np.float64), np.zeros((states, len(codebook.usage)))
         np.add.at(counts, (start, takes.frames[:][:, 0]), 1)
@@ -54,7 +54,7 @@ class WordModel:
         )
 
     @cached_property
-    def hmm(self) -> "earmark.hmm.CategoricalHMM":
+    def hmm(self) -> earmark.hmm.CategoricalHMM:
         return _hmm(self.stay.astype(np.float64), self.emissions.astype(np.float64))
 
     def scores(self, takes: Sequences) -> Floats:
