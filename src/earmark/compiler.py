@@ -11,10 +11,13 @@ import numba
 from numba.core import event
 from numba.core.caching import FunctionCache
 
+from earmark.pipeline import HelperCompiler, KernelCompiler, VectorCompiler
+
 # Callers allocate every array, so kernels can do without Numba's reference counting (`_nrt`).
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 _HELPERS = [
     Path(__file__),
+    Path(__file__).with_name("pipeline.py"),
     *(path for folder in ("simd", "hmm/kernels") for path in sorted(Path(__file__).parent.glob(f"{folder}/**/*.py"))),
 ]
 _SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in _HELPERS))
@@ -36,19 +39,25 @@ class _OptionalCache(FunctionCache):  # type: ignore[misc]
             super().save_overload(signature, compiled)
 
 
-def kernel[Function: Callable[..., Any]](function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function, compiler: type = KernelCompiler) -> Function:
     """Compile on first use, keep the code on disk, and release the GIL while it runs."""
     # Numba's cache watches only a kernel's own file. This name makes it watch the helpers' files too.
     function.__qualname__ += f"_{_SOURCES:08x}"
-    compiled = numba.njit(function, nogil=True, **_OPTIONS)
+    compiled = numba.njit(function, nogil=True, pipeline_class=compiler, **_OPTIONS)
     with suppress(RuntimeError):  # neither the install nor the user's cache folder is writable
         compiled._cache = _OptionalCache(function)
     return cast(Function, compiled)
 
 
+def vector_kernel[Function: Callable[..., Any]](function: Function) -> Function:
+    """A kernel that is written with `earmark.simd`, whose loops are left as they are."""
+    return kernel(function, VectorCompiler)
+
+
 def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a helper into the kernels that call it."""
-    return cast(Function, numba.njit(function, forceinline=True, no_cpython_wrapper=True, **_OPTIONS))
+    options = {"forceinline": True, "no_cpython_wrapper": True, "pipeline_class": HelperCompiler}
+    return cast(Function, numba.njit(function, **options, **_OPTIONS))
 
 
 def on_first_compile(announce: Callable[[], object]) -> AbstractContextManager[None]:

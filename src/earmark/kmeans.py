@@ -6,7 +6,8 @@ import numpy as np
 
 from earmark.arrays import Array, Floats, Ints, for_kernels
 from earmark.compiler import kernel
-from earmark.simd.lanes import TILE, load_tile, peek, poke, splat_tile, store, where
+from earmark.simd.lanes import TILE, splat_tile, where
+from earmark.simd.memory import load_tile, peek, poke, store
 from earmark.simd.scratch import tiles, transpose
 
 Work = tuple[Floats, Ints, Floats]  # what `_assign` writes to

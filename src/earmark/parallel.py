@@ -7,8 +7,8 @@ so no answer depends on the number of threads.
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import cache
@@ -131,17 +131,17 @@ def without_pool() -> Iterator[None]:
         _is_in_worker.reset(earlier)
 
 
-def ordered_map[Item, Result](function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def ordered_map[Item, Result](function: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result]:
     """Like `map`, on the pool. Inside a worker it runs in place, so calls may nest."""
     first = list(islice(rest := iter(items), 2))
     if len(first) < 2 or _is_in_worker.get() or (threads := thread_count()) < 2:
-        return map(function, chain(first, rest))
+        return (function(item) for item in chain(first, rest))
     return _pooled_map(function, chain(first, rest), threads)
 
 
 def _pooled_map[Item, Result](
     function: Callable[[Item], Result], items: Iterator[Item], threads: int
-) -> Iterator[Result]:
+) -> Generator[Result]:
     pool, pending = _pool(threads, os.getpid()), deque[Future[Result]]()
     try:
         with one_blas_thread:
@@ -151,6 +151,10 @@ def _pooled_map[Item, Result](
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()
+    except GeneratorExit, ValueError:  # the caller may go on, and reuse what the tasks write to
+        if not _is_in_worker.get():  # garbage collection may close it there, and a task would wait for itself
+            wait([future for future in pending if not future.cancel()])
+        raise
     finally:
         for future in pending:
             future.cancel()

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from earmark.compiler import kernel
 from earmark.hmm import engine
-from earmark.simd import elementary, lanes
+from earmark.simd import elementary, lanes, memory
 
 from . import naive
 
@@ -64,8 +64,8 @@ def test_a_wild_outlier_does_not_blur_later_decisions(states):
 @kernel
 def exp_and_log(x, y):
     for i in range(0, len(x), lanes.WIDTH):
-        lanes.store(x, i, elementary.exp(lanes.load(x, i)))
-        lanes.store(y, i, elementary.log(lanes.load(y, i)))
+        memory.store(x, i, elementary.exp(memory.load(x, i)))
+        memory.store(y, i, elementary.log(memory.load(y, i)))
 
 
 def test_vector_exp_and_log_match_numpy():

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from earmark import hmm
-from earmark.hmm.engine import long, scores
+from earmark.hmm.engine import scores
 
 from . import naive
 from .test_robustness import example, peak_memory, unfitted
@@ -48,9 +48,8 @@ def test_a_long_sequence_in_windows_gives_what_it_gives_whole(family, is_chain, 
         posteriors = start.predict_proba([X, X[::2]])
         return start.set_params(n_iter=2).fit([X, X[:400], X[::2]], weights=[2.5, 0, 1]), posteriors
 
-    monkeypatch.setattr(scores, "CHUNK_NUMBERS", 300)
     whole, expected = fitted()
-    monkeypatch.setattr(long, "_MOST_AT_ONCE", 0)
+    monkeypatch.setattr(scores, "CHUNK_NUMBERS", 300)
     windowed, posteriors = fitted()
     assert_allclose(posteriors, expected, atol=1e-9)
     assert_allclose(windowed.monitor_.history, whole.monitor_.history, rtol=1e-10)

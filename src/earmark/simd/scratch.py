@@ -1,12 +1,17 @@
 """Working memory for kernels, and tiles: runs of frames laid out feature by feature, ready to load as vectors."""
 
 import math
+import threading
 
 import numpy as np
 
 from earmark.arrays import Floats
 from earmark.compiler import inline
-from earmark.simd.lanes import TILE, WIDTH, Lanes, first_lanes, peek, poke, store, store_only
+from earmark.simd.lanes import TILE, WIDTH, Lanes
+from earmark.simd.memory import peek, poke, store, store_first
+
+_MOST_KEPT = 1 << 22  # numbers
+_kept = threading.local()
 
 
 def aligned_zeros(*shape: int) -> Floats:
@@ -15,6 +20,15 @@ def aligned_zeros(*shape: int) -> Floats:
     room = np.zeros(size + WIDTH)
     skip = -room.ctypes.data // 8 % WIDTH
     return room[skip : skip + size].reshape(shape)
+
+
+def reusable(size: int) -> Floats:
+    """At least `size` numbers, good until this thread's next call. Fresh memory would cost a page fault for each page."""
+    if len(work := getattr(_kept, "work", ())) < size:
+        work = np.empty(size)
+        if size <= _MOST_KEPT:
+            _kept.work = work
+    return np.asarray(work)
 
 
 def tiles(count: int) -> Floats:
@@ -30,7 +44,7 @@ def store_onward(array: Floats, at: int, vector: Lanes) -> None:
     if at + WIDTH <= array.size:
         store(array, at, vector)
     else:
-        store_only(array, at, vector, first_lanes(array.size - at))
+        store_first(array, at, vector, array.size - at)
 
 
 @inline

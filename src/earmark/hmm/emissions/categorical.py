@@ -47,7 +47,7 @@ class Symbols(ProbabilityRows):
                 symbols = checked_symbols(frames, count)
             except FrameError:
                 return None  # the general route will say where
-        return Evidence(logs, likelihoods, symbols)
+        return Evidence(logs, symbols, likelihoods)
 
     def log_scores(self, frames: Array, states: int) -> Floats:
         return self.scores(frames)

@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 from earmark.arrays import Bools, Floats
 from earmark.checks import SUM_TOLERANCE, checked_array, place
 from earmark.hmm.engine.packing import PackedChain
-from earmark.simd.lanes import WIDTH
 
 
 class Chain:
@@ -43,7 +42,7 @@ class Chain:
             raise ValueError(f"may_end must have a boolean for each of the {len(first)} states.")
         if hasattr(transitions, "tocsr"):
             matrix = _checked_sparse(transitions, len(first))
-            moves = matrix.data if len(first) > WIDTH else matrix.toarray().ravel()
+            moves = matrix.data
         else:
             matrix = checked_array("transitions", transitions, (len(first),) * 2, least=0)
             moves = matrix.ravel()
@@ -69,7 +68,7 @@ class Chain:
         self.packed = PackedChain(start, transitions, moves, may_end)
 
     def __repr__(self) -> str:
-        return f"<Chain of {self.n_states} states and {len(self.packed.allowed[0])} transitions>"
+        return f"<Chain of {self.n_states} states and {len(self.packed.arcs.places)} transitions>"
 
 
 def _checked_sparse(transitions: Any, states: int) -> Any:

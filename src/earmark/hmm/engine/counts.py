@@ -10,14 +10,12 @@ from numpy.typing import ArrayLike
 
 from earmark.arrays import Floats
 from earmark.checks import checked_array
-from earmark.hmm.engine import trellis
-from earmark.hmm.engine.arcs import padded
 from earmark.hmm.engine.chain import Chain
-from earmark.hmm.engine.forward import forward_in_windows
 from earmark.hmm.engine.lattice import Lattice
-from earmark.hmm.engine.long import is_long, smooth_backwards
-from earmark.hmm.engine.scores import AS_GIVEN, Evidence, Scorer, Scores, Scoring, checked_sequences, require_possible
+from earmark.hmm.engine.scores import AS_GIVEN, Scorer, Scores, Scoring, checked_sequences, require_possible
 from earmark.hmm.engine.sequences import Chunk
+from earmark.hmm.engine.windows import Job
+from earmark.hmm.kernels.trellis.sweep import SMOOTH, TRACE
 from earmark.parallel import ordered_map
 
 
@@ -91,12 +89,9 @@ def count_all_paths(chain: Chain, scorer: Scorer, chunk: Chunk) -> Counts:
     scoring = Scoring(chain, scorer)
     if chain.is_extended:
         return _count_in(Lattice(chain, scoring, chunk), scoring, chunk)
-    if is_long(chunk, scoring):
-        return _count_long(chain, scoring, chunk)
-    totals = np.empty(chunk.last - chunk.first)
-    counts = _smooth(chain, scoring, chunk, scoring.evidence(chunk), chain.packed.ends, totals)
-    counts.log_likelihood = _weighted_total(chunk, totals, counts.log_likelihood)
-    return counts
+    found = Job(SMOOTH, chain.packed, scoring, counts=True).run(chunk)
+    total = _weighted_total(chunk, found.totals)
+    return Counts(total, found.starts, chain.packed.like_transitions(found.moves), found.statistics)
 
 
 def count_best_path(chain: Chain, scorer: Scorer, chunk: Chunk) -> Counts:
@@ -104,10 +99,8 @@ def count_best_path(chain: Chain, scorer: Scorer, chunk: Chunk) -> Counts:
     scoring, states, bounds, weights = Scoring(chain, scorer), chain.n_states, chunk.bounds(), chunk.weights()
     if chain.is_extended:
         return _count_in(Lattice(chain, scoring, chunk, only_best=True), scoring, chunk)
-    totals, path = np.empty(chunk.last - chunk.first), np.empty(chunk.stop - chunk.start, np.int64)
-    total = trellis.best_paths(chain.packed, scoring.evidence(chunk, linear=False), bounds, totals, path)
-    total = _weighted_total(chunk, totals, total)
-    path = np.maximum(path, 0)  # an impossible sequence gets this far only with a weight of zero
+    path = np.empty(chunk.stop - chunk.start, np.int64)
+    total = _weighted_total(chunk, Job(TRACE, chain.packed, scoring, path, chunk.span.start).run(chunk).totals)
     shares = np.ones(len(path)) if weights is None else np.repeat(weights, np.diff(bounds))
     previous = np.roll(path, 1)
     previous[bounds[:-1]] = states
@@ -118,17 +111,16 @@ def count_best_path(chain: Chain, scorer: Scorer, chunk: Chunk) -> Counts:
 
 
 def _count_in(lattice: Lattice, scoring: Scoring, chunk: Chunk) -> Counts:
-    total = _weighted_total(chunk, lattice.totals, float(lattice.totals.sum()))
+    total = _weighted_total(chunk, lattice.totals)
     statistics = _gather(scoring, chunk, lattice.occupancy(chunk.weights()))
     starts, transitions, durations = lattice.counts()
     return Counts(total, starts, transitions, statistics, durations)
 
 
-def _weighted_total(chunk: Chunk, totals: Floats, total: float) -> float:
+def _weighted_total(chunk: Chunk, totals: Floats) -> float:
     if (weights := chunk.weights()) is not None:
         totals = np.where(weights > 0, totals, 0)
-        total = float(totals @ weights)
-    if total == -np.inf:
+    if (total := float(totals.sum() if weights is None else totals @ weights)) == -np.inf:
         require_possible(totals, chunk.sequences.start)
     return total
 
@@ -138,37 +130,3 @@ def _gather(scoring: Scoring, chunk: Chunk, occupancy: Floats) -> Floats:
         return scoring.scorer.gather(window.frames(), occupancy[window.start - chunk.start : window.stop - chunk.start])
 
     return reduce(add, ordered_map(gather, windows)) if len(windows := scoring.windows(chunk)) > 1 else gather(chunk)
-
-
-def _smooth(
-    chain: Chain,
-    scoring: Scoring,
-    chunk: Chunk,
-    evidence: Evidence,
-    ends: Floats,
-    totals: Floats,
-    overlap: Floats | None = None,
-) -> Counts:
-    """`overlap` is the occupancy of a last frame that another window has counted."""
-    states, packed, by_row = chain.n_states, chain.packed, evidence.peaks is None
-    moves = np.zeros(len(packed.moves) + states)
-    occupancy = np.zeros((len(evidence.logs), padded(states) if by_row else states))
-    total = trellis.smooth(packed, evidence, chunk.bounds(), totals, occupancy, by_row, chunk.weights(), moves, ends)
-    if overlap is not None:
-        last = occupancy[evidence.rows[-1], :states]
-        last[:] = (last - overlap).clip(0) if by_row else 0
-    statistics = occupancy[:-1, :states].T if by_row else _gather(scoring, chunk, occupancy)
-    return Counts(total, moves[-states:], packed.like_transitions(moves[:-states]), statistics)
-
-
-def _count_long(chain: Chain, scoring: Scoring, chunk: Chunk) -> Counts:
-    total, predictions = forward_in_windows(chain, scoring, scoring.windows(chunk))
-    total, sums = _weighted_total(chunk, np.array([total]), total), list[Counts]()
-
-    def add_window(stretch: Chunk, evidence: Evidence, ends: Floats, later: Floats | None) -> Floats:
-        own = _smooth(chain, scoring, stretch, evidence, ends, np.empty(1), later)
-        sums[:] = [replace(sum(sums, own), log_likelihood=total, starts=own.starts)]  # the first window comes last
-        return own.starts
-
-    smooth_backwards(chain, scoring, chunk, predictions, add_window)
-    return sums[0]

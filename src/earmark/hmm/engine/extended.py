@@ -97,8 +97,9 @@ def arcs_of(chain: Chain) -> tuple[tuple[Ints, Ints, Ints], Floats]:
 
     A kind is a place in the chain's `packed.moves`.
     """
-    sources, targets, kinds = chain.packed.allowed
-    return _arcs(np.array([sources, targets, kinds]).tobytes(), chain.n_states, chain.memory), chain.packed.moves
+    arcs = chain.packed.arcs
+    packed = np.array([arcs.sources, arcs.targets, arcs.places]).tobytes()
+    return _arcs(packed, chain.n_states, chain.memory), chain.packed.moves
 
 
 @lru_cache(maxsize=32)  # training asks again at every step

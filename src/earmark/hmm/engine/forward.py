@@ -6,13 +6,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from earmark.arrays import Floats
-from earmark.hmm.engine import trellis
 from earmark.hmm.engine.chain import Chain
 from earmark.hmm.engine.lattice import Lattice
 from earmark.hmm.engine.scores import AS_GIVEN, Scorer, Scores, Scoring, checked_sequences, require_possible
 from earmark.hmm.engine.sequences import Chunk, Sequences
+from earmark.hmm.engine.windows import Job
+from earmark.hmm.kernels.trellis.sweep import FILTER, SCORE
 
-type Past = Any  # what a filter has heard: nothing, a plain chain's `ends`, or an extended chain's last lattice
+type Past = Any  # what a filter has heard: nothing, a plain chain's log prediction, or an extended chain's last lattice
 
 
 def log_likelihoods(
@@ -36,31 +37,15 @@ def log_likelihoods(
     ndarray
         Shape (sequences,). An impossible sequence has -inf.
     """
-    sequences, scoring, packed = checked_sequences(chain, scores, lengths), Scoring(chain, scorer), chain.packed
+    sequences, scoring = checked_sequences(chain, scores, lengths), Scoring(chain, scorer)
     totals = np.empty(len(sequences.bounds) - 1)
 
     def work(chunk: Chunk) -> None:
-        if chain.is_extended:
-            totals[chunk.sequences] = Lattice(chain, scoring, chunk).totals
-        elif len(windows := scoring.windows(chunk)) > 1:
-            totals[chunk.sequences] = forward_in_windows(chain, scoring, windows)[0]
-        else:
-            trellis.score(packed, packed.ends, scoring.evidence(chunk), chunk.bounds(), totals[chunk.sequences])
+        found = Lattice(chain, scoring, chunk) if chain.is_extended else Job(SCORE, chain.packed, scoring).run(chunk)
+        totals[chunk.sequences] = found.totals
 
     scoring.for_each_chunk(sequences, work)
     return totals
-
-
-def forward_in_windows(chain: Chain, scoring: Scoring, windows: list[Chunk]) -> tuple[float, Floats]:
-    """A long sequence's score, and the log prediction that each window starts from, in a window's memory."""
-    ends, total = chain.packed.ends.copy(), 0.0
-    out, predictions = np.concatenate([[0.0], ends[0]]), np.empty((len(windows), ends.shape[1]))
-    for number, (window, evidence) in enumerate(zip(windows, scoring.evidences(windows), strict=True)):
-        predictions[number] = ends[0] = out[1:]
-        ends[1] = chain.packed.ends[1] if window is windows[-1] else 0
-        if total > -np.inf:
-            total += trellis.score(chain.packed, ends, evidence, window.bounds(), out)
-    return total, predictions
 
 
 def filtered(chain: Chain, scores: Scores, lengths: ArrayLike | None = None, *, scorer: Scorer = AS_GIVEN) -> Floats:
@@ -116,13 +101,20 @@ class Filter:
 
     def push(self, scores: Scores) -> Floats:
         """Take the next frames; return P(state | everything so far) after each. A refused push changes nothing."""
-        if len(sequences := checked_sequences(self._chain, scores, None)) > 1:
+        sequences = checked_sequences(self._chain, scores, None)
+        self._follow(sequences, shares := np.empty((len(sequences.frames), self._chain.n_states)))
+        return shares
+
+    def skip(self, scores: Scores) -> None:
+        """As `push`, but return nothing, which is quicker and takes no memory."""
+        self._follow(checked_sequences(self._chain, scores, None), None)
+
+    def _follow(self, sequences: Sequences, shares: Floats | None) -> None:
+        if len(sequences) > 1:
             raise ValueError(f"A filter follows one sequence, but was given {len(sequences)}.")
         [chunk] = sequences.chunks(len(sequences.frames))
-        shares = np.empty((chunk.stop, self._chain.n_states))
         score, self._past = _filter(self._chain, self._scoring, self._past, chunk, shares)
         self.log_likelihood += score
-        return shares
 
     def forecast(self, steps: int = 1, covariates: Floats | None = None) -> Floats:
         """P(state) at each of the next `steps` frames, as (steps, states). Their `covariates` are a row for each."""
@@ -133,26 +125,20 @@ class Filter:
         return ahead
 
 
-def write_beliefs(chain: Chain, scoring: Scoring, ends: Floats, chunk: Chunk, found: Floats, as_logs: bool) -> float:
-    """Fill the chunk's rows of `found`, and return its score. A lone sequence leaves its last prediction in `ends`."""
-    total, windows = 0.0, scoring.windows(chunk)
-    for window, evidence in zip(windows, scoring.evidences(windows), strict=True):
-        count = window.last - window.first
-        out = np.empty(count + ends.shape[1] * (count == 1))
-        trellis.beliefs(chain.packed, ends, evidence, window.bounds(), out, as_logs, found[window.span])
-        require_possible(out[:count], chunk.sequences.start)
-        ends[0], total = out[1:] if count == 1 else ends[0], total + float(out[:count].sum())
-    return total
-
-
-def _filter(chain: Chain, scoring: Scoring, past: Past, chunk: Chunk, shares: Floats) -> tuple[float, Past]:
-    """Write the chunk's rows of `shares`. Return its score, and what a lone sequence goes on from."""
+def _filter(chain: Chain, scoring: Scoring, past: Past, chunk: Chunk, shares: Floats | None) -> tuple[float, Past]:
+    """Write the chunk's rows of any `shares`. Return its score, and what a lone sequence goes on from."""
     if chain.is_extended:
         total = 0.0
         for window in scoring.windows(chunk):
             past = Lattice(chain, scoring, window, predicts=True, past=past)
             require_possible(np.add.reduceat(past.totals, window.bounds()[:-1]), chunk.sequences.start)
-            shares[window.span], total = past.beliefs(), total + float(past.totals.sum())
+            total += float(past.totals.sum())
+            if shares is not None:
+                shares[window.span] = past.beliefs()
         return total, past
-    ends = chain.packed.open_ends() if past is None else past.copy()
-    return write_beliefs(chain, scoring, ends, chunk, shares, as_logs=False), ends
+    is_lone = chunk.last - chunk.first == 1
+    ends = np.zeros((2, 1 + is_lone, chain.n_states))
+    ends[0, 0] = chain.packed.ends[0] if past is None else past
+    found = Job(SCORE if shares is None else FILTER, chain.packed, scoring, shares).run(chunk, ends)
+    require_possible(found.totals, chunk.sequences.start)
+    return float(found.totals.sum()), found.onward if is_lone else None

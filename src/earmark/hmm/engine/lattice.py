@@ -10,6 +10,7 @@ from earmark.hmm.engine.extended import ExtendedChain, arcs_of
 from earmark.hmm.engine.scores import Scoring
 from earmark.hmm.engine.sequences import Chunk
 from earmark.hmm.kernels import lattice
+from earmark.hmm.kernels.evidence import split_scores
 
 NEGLIGIBLE = 60.0  # nats: far below rounding, even if the stay that is forgotten would have gained a little
 _GROWTH = 4  # of the tables of durations
@@ -35,8 +36,10 @@ class Lattice:
     ) -> None:
         self._chain = chain if isinstance(chain, ExtendedChain) else ExtendedChain(chain)
         self._chunk, self._only_best, self._pasts = chunk, only_best, chain.n_states**chain.memory
-        evidence = scoring.evidence(chunk, linear=False)
-        scores = evidence.logs[evidence.rows] if evidence.peaks is None else evidence.logs
+        evidence = scoring.evidence(chunk)
+        scores, peaks = np.empty((evidence.frames, scoring.states)), np.empty(evidence.frames)
+        if not split_scores(evidence.by_frame(), peaks, scores):
+            evidence.require_valid(chunk)
         self._tables = scores, np.empty(scores.shape), np.empty(scores.shape), np.empty(scores.shape, np.int64)
         self._kept, self._bounds = 0, chunk.bounds()
         if past:
@@ -48,9 +51,9 @@ class Lattice:
         self.totals = np.empty(self._bounds[-1] if predicts else len(self._bounds) - 1)
         self._run(margin)
         if predicts:
-            self.totals = self.totals[self._kept :] + (0 if evidence.peaks is None else evidence.peaks)
-        elif evidence.peaks is not None:
-            evidence.restore(self.totals, self._bounds)
+            self.totals = self.totals[self._kept :] + peaks
+        else:
+            self.totals += np.add.reduceat(peaks, self._firsts)
 
     def _lay_out_moves(self) -> None:
         chain, (self._arcs, moves) = self._chain, arcs_of(self._chain)
@@ -64,7 +67,7 @@ class Lattice:
             self._moves, starts = logarithm(moves)[:, None], chain.start[None]
         self._starts = np.full((len(starts), chain.n_states * self._pasts), -np.inf)
         self._starts[:, :: self._pasts] = logarithm(starts)
-        self._stop = chain.packed.ends[1, : chain.n_states].repeat(self._pasts)
+        self._stop = chain.packed.ends[1].repeat(self._pasts)
 
     @property
     def _firsts(self) -> Ints:

@@ -5,11 +5,12 @@ from numpy.typing import ArrayLike
 
 from earmark.arrays import Floats, Ints
 from earmark.hmm.engine.chain import Chain
-from earmark.hmm.engine.forward import write_beliefs
 from earmark.hmm.engine.lattice import Lattice
 from earmark.hmm.engine.scores import AS_GIVEN, Scorer, Scores, Scoring, checked_sequences, require_possible
-from earmark.hmm.engine.sequences import Sequences
+from earmark.hmm.engine.sequences import Chunk, Sequences
+from earmark.hmm.engine.windows import Job
 from earmark.hmm.kernels import sampling
+from earmark.hmm.kernels.trellis.sweep import LOG_FILTER
 
 Seed = int | np.random.Generator | None
 
@@ -100,10 +101,11 @@ def sample_posterior(
             lattice.trace(rng.random((count, 2 * (bounds[-1] - bounds[0]))), True, bounds) // scoring.pasts
         )
     beliefs = np.empty((len(sequences.frames), chain.n_states))
-    scoring.for_each_chunk(
-        sequences, lambda chunk: write_beliefs(chain, scoring, packed.open_ends(), chunk, beliefs, True)
-    )
-    require_possible((beliefs[sequences.bounds[1:] - 1] + packed.ends[1, : chain.n_states]).max(axis=1))
+
+    def filter_in_logs(chunk: Chunk) -> None:
+        require_possible(Job(LOG_FILTER, packed, scoring, beliefs).run(chunk).totals, chunk.sequences.start)
+
+    scoring.for_each_chunk(sequences, filter_in_logs)
     beliefs, work = beliefs[bounds[0] :], np.empty(chain.n_states)
     paths = np.empty((count, len(beliefs)), np.int64)
     sampling.trace_back(*packed.arrivals, beliefs, bounds - bounds[0], rng.random(paths.shape), work, paths)

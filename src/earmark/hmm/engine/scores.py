@@ -2,8 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,30 +10,31 @@ from numpy.typing import ArrayLike
 from earmark.arrays import Array, Floats, Ints, for_kernels
 from earmark.hmm.engine.chain import Chain
 from earmark.hmm.engine.sequences import Chunk, FrameError, Sequences
-from earmark.hmm.kernels.evidence import split_scores
 from earmark.parallel import ordered_map
 
 type Scores = ArrayLike | Sequences
 CHUNK_NUMBERS = 1 << 18  # a chunk's arrays stay in cache, and its work dwarfs the cost of handing it to a thread
+_NO_SYMBOLS = np.empty(0, np.int64)
 
 
-@dataclass(slots=True)
-class Evidence:
-    """Frame `t` has the log density `logs[rows[t], i] + peaks[t]` in state `i`; `likelihoods` is `exp(logs)`.
-
-    Frames with equal symbols share a row, and then `peaks` is None.
-    """
+class Evidence(NamedTuple):
+    """Log densities as (frames, states) or, if there are `symbols`, a table of them and of their `likelihoods`."""
 
     logs: Floats
-    likelihoods: Floats
-    rows: Ints
-    peaks: Floats | None = None
+    symbols: Ints = _NO_SYMBOLS
+    likelihoods: Floats | None = None
 
-    def restore(self, scores: Floats, bounds: Ints) -> float:
-        """Add the peaks back into the scores of the sequences, and return their sum."""
-        assert self.peaks is not None
-        scores += np.add.reduceat(self.peaks, bounds[:-1])
-        return float(scores.sum())
+    @property
+    def frames(self) -> int:
+        return len(self.symbols) or len(self.logs)
+
+    def by_frame(self) -> Floats:
+        return self.logs[self.symbols] if len(self.symbols) else self.logs
+
+    def require_valid(self, chunk: Chunk) -> None:
+        """Raise a ValueError that names the first frame with a score of NaN or +inf."""
+        if not (is_valid := (self.by_frame() < np.inf).all(axis=1)).all():
+            raise chunk.located(FrameError(int(is_valid.argmin()), "has a score of NaN or +inf"))
 
 
 class Scorer(ABC):
@@ -119,38 +119,24 @@ class Scoring:
         is_long = chunk.last - chunk.first == 1 and chunk.stop - chunk.start > self.chunk_frames
         return chunk.windows(self.chunk_frames) if is_long else [chunk]
 
-    def evidence(self, chunk: Chunk, linear: bool = True) -> Evidence:
-        """Check a chunk's frames and score them. Viterbi needs no `linear` likelihoods."""
+    def evidence(self, chunk: Chunk) -> Evidence:
+        """Check a chunk's frames and score them."""
         if chunk.whole.states is None and (table := self.scorer.look_up(chunk.frames())) is not None:
             self._check_shape(table.logs.shape, len(table.logs))
             return table
-        frames = chunk.stop - chunk.start
-        logs, likelihoods, peaks = (
-            np.empty((frames, self.states)),
-            np.empty((frames * linear, self.states)),
-            np.empty(frames),
-        )
-
-        def fill(window: Chunk) -> None:
-            span = slice(window.start - chunk.start, window.stop - chunk.start)
-            try:
-                if (frame := split_scores(self._scores(window), peaks[span], logs[span], likelihoods[span])) >= 0:
-                    raise FrameError(frame, "has a score of NaN or +inf")
-            except FrameError as error:  # as `locating_errors`, which would slow every step of a small fit
-                raise window.located(error) from None
-
-        if len(windows := self.windows(chunk)) == 1:
-            fill(chunk)
-        else:
-            list(ordered_map(fill, windows))
-        return Evidence(logs, likelihoods, np.arange(frames), peaks)
+        if len(windows := self.windows(chunk)) > 1:
+            return Evidence(np.concatenate(list(ordered_map(self._scores, windows))))
+        return Evidence(self._scores(chunk))
 
     def evidences(self, windows: list[Chunk]) -> Iterator[Evidence]:
         return (map if self.scorer.is_table or len(windows) == 1 else ordered_map)(self.evidence, windows)
 
     def _scores(self, window: Chunk) -> Floats:
         """A known state rules the others out."""
-        scores = for_kernels(self.scorer.log_scores(window.frames(), self.states))
+        try:
+            scores = for_kernels(self.scorer.log_scores(window.frames(), self.states))
+        except FrameError as error:  # as `locating_errors`, which would slow every step of a small fit
+            raise window.located(error) from None
         self._check_shape(scores.shape, window.stop - window.start)
         if window.whole.states is None:
             return scores

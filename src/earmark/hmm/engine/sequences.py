@@ -137,9 +137,12 @@ class Chunk:
     def located(self, error: FrameError) -> ValueError:
         return ValueError(f"{self.whole.locate(self.start + error.frame)} {error.problem}.")
 
-    def extended(self) -> Chunk:
-        """A window with one more frame."""
-        return replace(self, stop=self.stop + 1)
+    def around(self, places: list[int], margin: int) -> Chunk:
+        """The frames within `margin` of each of these places in `whole`, as one sequence."""
+        spans, states = [slice(place - margin, place + margin) for place in places], self.whole.states
+        own = Sequences.of(np.concatenate([self.whole.frames[span] for span in spans]))
+        own.states = None if states is None else np.concatenate([states[span] for span in spans])
+        return Chunk(own, 0, 1, 0, len(own.frames))
 
     def frames(self) -> Array:
         return self.whole.frames[self.start : self.stop]

@@ -29,7 +29,7 @@ def stationary(chain: Chain) -> Floats:
     from scipy.sparse import csgraph, csr_array
 
     count, classes = csgraph.connected_components(csr_array(matrix), connection="strong")
-    sources, targets, _ = chain.packed.allowed
+    sources, targets = chain.packed.arcs.sources, chain.packed.arcs.targets
     closed = np.setdiff1d(np.arange(count), classes[sources][classes[sources] != classes[targets]])
     members = classes[:, None] == closed
     shares = np.zeros(len(matrix))

@@ -1,106 +1,84 @@
-"""The recursions on one chunk of evidence: picks the kernel, and gives it the memory it needs."""
+"""Calls the trellis kernel: in the quickest arithmetic that is exact, and with the memory that it needs."""
+
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from earmark.arrays import Bools, Floats, Ints
+from earmark.arrays import Array, Floats
+from earmark.hmm.engine.arcs import NO_LAYOUT
 from earmark.hmm.engine.packing import PackedChain
+from earmark.hmm.engine.pieces import Pieces
 from earmark.hmm.engine.scores import Evidence
-from earmark.hmm.kernels import narrow
-from earmark.hmm.kernels.wide import backward, forward, pairs, viterbi
-from earmark.simd.lanes import WIDTH
-from earmark.simd.scratch import aligned_zeros
+from earmark.hmm.kernels.trellis import max_plus, scaled, unbounded
+from earmark.hmm.kernels.trellis.matrix import BY_DIAGONAL
+from earmark.hmm.kernels.trellis.sweep import SCORE, SMOOTH, TRACE, compiled, work_size
+from earmark.simd.scratch import reusable
 
-_NO_WEIGHTS, _NO_COUNTS = np.empty(0), np.empty((0, WIDTH))
-
-
-def _work(ends: Floats, rows: int) -> Floats:
-    return np.zeros((rows + 2) * (ends.shape[1] + WIDTH))
+NO_FLOATS, NO_INTS = np.empty(0), np.empty(0, np.int64)
 
 
-def _history(ends: Floats, frames: int) -> tuple[Floats, Bools]:
-    return _work(ends, forward.FRAMES + 2 * frames), np.empty(frames, np.bool_)
+@dataclass(slots=True)
+class Sweep:
+    """Each sequence's score, the `seams` as they were found, and any expected `moves` and `statistics`."""
+
+    totals: Floats
+    seams: Floats
+    moves: Floats
+    statistics: Any = 0.0
+
+    @property
+    def starts(self) -> Floats:
+        """The first frames' posteriors, added up."""
+        return self.seams[1, 0]
+
+    @property
+    def onward(self) -> Floats:
+        """The log prediction after a sequence that goes on."""
+        return self.seams[0, 1]
 
 
-def _longest(bounds: Ints) -> int:
-    return int(bounds[1] if len(bounds) == 2 else (bounds[1:] - bounds[:-1]).max())
+@dataclass(slots=True)
+class Trellis:
+    """A task to be done on a chunk's evidence. It fills `out`, if there is one, and may count the moves."""
 
+    task: int
+    chain: PackedChain
+    evidence: Evidence
+    weights: Floats | None = None
+    out: Array | None = None
+    counts_moves: bool = False
 
-def score(chain: PackedChain, ends: Floats, evidence: Evidence, bounds: Ints, out: Floats) -> float:
-    """Write each sequence's log-likelihood to `out`, and return their sum.
-
-    If `out` has room after those for a row of `ends`, that gets the log prediction after the last frame.
-    """
-    threshold, likelihoods, rows = chain.faint_threshold, evidence.likelihoods, evidence.rows
-    if ends.size == 2 * WIDTH:
-        total = narrow.score(chain.matrices, threshold, ends, likelihoods, rows, bounds, out)
-    else:
-        out.fill(total := np.nan)
-        if len(bounds) > 2 and chain.n_states >= pairs.FEWEST_STATES and chain.least_move >= pairs.LEAST_TRANSITION:
-            data, scratch = (evidence.logs, likelihoods, rows, bounds), (*_history(ends, 2), np.stack([ends, ends]))
-            pairs.score(chain.arcs, threshold, ends, *data, *scratch, out)
-    if total != total:
-        total = forward.score(
-            chain.arcs, threshold, ends, evidence.logs, likelihoods, rows, bounds, *_history(ends, 2), out
-        )
-    return total if evidence.peaks is None else evidence.restore(out[: len(bounds) - 1], bounds)
-
-
-def best_paths(chain: PackedChain, evidence: Evidence, bounds: Ints, out: Floats, path: Ints) -> float:
-    """As `score`, for the most probable paths. An impossible sequence's path is all -1."""
-    ends, logs, rows = chain.ends, evidence.logs, evidence.rows
-    if ends.size == 2 * WIDTH:
-        total = narrow.viterbi(chain.matrices, ends, logs, rows, bounds, out, path)
-    else:
-        total = viterbi.viterbi(chain.arcs, ends, logs, rows, bounds, _work(ends, _longest(bounds)), out, path)
-    if total == -np.inf:
-        path[np.repeat(out == -np.inf, np.diff(bounds))] = -1
-    return total if evidence.peaks is None else evidence.restore(out, bounds)
-
-
-def beliefs(
-    chain: PackedChain, ends: Floats, evidence: Evidence, bounds: Ints, out: Floats, as_logs: bool, found: Floats
-) -> None:
-    """As `score`, and write each frame's P(state | frames so far) to `found` or, `as_logs`, that up to a constant."""
-    tables, history = (evidence.logs, evidence.likelihoods, evidence.rows), _history(ends, _longest(bounds))
-    forward.beliefs(chain.arcs, chain.faint_threshold, ends, *tables, bounds, *history, out, as_logs, found)
-    if evidence.peaks is not None:
-        evidence.restore(out[: len(bounds) - 1], bounds)
-
-
-def smooth(
-    chain: PackedChain,
-    evidence: Evidence,
-    bounds: Ints,
-    out: Floats,
-    occupancy: Floats,
-    by_row: bool = False,
-    weights: Floats | None = None,
-    counts: Floats | None = None,
-    ends: Floats | None = None,
-) -> float:
-    """As `score`, and write each frame's posterior to `occupancy` or, `by_row`, add it to its row's.
-
-    `counts` gains the expected transitions as the chain's `moves` lie, and after them the expected starts.
-    """
-    ends = chain.ends if ends is None else ends
-    threshold, likelihoods, rows = chain.faint_threshold, evidence.likelihoods, evidence.rows
-    states, longest, weights = chain.n_states, _longest(bounds), _NO_WEIGHTS if weights is None else weights
-    if states <= WIDTH:
-        flows = _NO_COUNTS if counts is None else np.zeros((WIDTH + 1, WIDTH))
-        beliefs = np.empty(longest * states + WIDTH)
-        total = narrow.smooth(
-            chain.matrices, threshold, ends, likelihoods, rows, bounds, weights, beliefs, out, occupancy, by_row, flows
-        )
-        if counts is not None:
-            narrow.add_counts(chain.matrices, flows, counts.reshape(-1, states))
-    else:
-        out.fill(total := np.nan)
-    if total != total:
-        terms = len(chain.reverse_layout.sources)
-        flows = _NO_COUNTS if counts is None else aligned_zeros(terms + ends.shape[1] // WIDTH, WIDTH)
-        model, data = (chain.arcs, chain.reverse_arcs, threshold, ends), (evidence.logs, likelihoods, rows, bounds)
-        total = backward.smooth(*model, *data, weights, *_history(ends, longest), out, occupancy, by_row, flows)
-        if counts is not None:
-            counts[:-states] += chain.reverse_layout.moves(flows[:terms], len(chain.moves))
-            counts[-states:] += flows[terms:].ravel()[:states]
-    return total if evidence.peaks is None else evidence.restore(out, bounds)
+    def sweep(self, pieces: Pieces, seams: Floats, goes_back: bool = True) -> Sweep:
+        """`seams` has the log predictions and then the shares, as (2, seams, states)."""
+        task, chain, evidence, arcs = self.task, self.chain, self.evidence, self.chain.arcs
+        is_batch, goes_back = pieces.steps * arcs.batch_cost < pieces.frames, goes_back and task != SCORE
+        layout, reverse = arcs.in_batch if is_batch else arcs.singly, NO_LAYOUT
+        if task == SMOOTH:
+            reverse = arcs.reverse.in_batch if is_batch else arcs.reverse.singly
+        pitch = len(layout[2]) - (BY_DIAGONAL not in (layout[0], reverse[0]))
+        out = (NO_INTS if task == TRACE else NO_FLOATS) if self.out is None else self.out.reshape(-1)
+        for arithmetic in (max_plus,) if task == TRACE else (scaled, unbounded):
+            moves = np.zeros(len(chain.moves)) if self.counts_moves else NO_FLOATS
+            found = Sweep(np.zeros(pieces.sequences), np.zeros(seams.shape), moves)
+            if task != TRACE:
+                out.fill(0)
+            if compiled(arithmetic, task)(
+                layout,
+                reverse,
+                chain.moves if arithmetic is scaled else chain.log_moves,
+                evidence.likelihoods if arithmetic is scaled and len(evidence.symbols) else evidence.logs,
+                evidence.symbols,
+                pieces.table,
+                NO_FLOATS if self.weights is None else self.weights,
+                seams,
+                pitch,
+                goes_back,
+                reusable(work_size(arithmetic.PARTS, pitch, layout, reverse, pieces.longest * goes_back)),
+                found.totals,
+                found.seams,
+                out,
+                found.moves,
+            ):
+                break
+        return found

@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from earmark.arrays import Floats, Ints
-from earmark.hmm.engine import trellis
 from earmark.hmm.engine.chain import Chain
 from earmark.hmm.engine.lattice import Lattice
 from earmark.hmm.engine.scores import AS_GIVEN, Scorer, Scores, Scoring, checked_sequences
 from earmark.hmm.engine.sequences import Chunk
+from earmark.hmm.engine.windows import Job
+from earmark.hmm.kernels.trellis.sweep import TRACE
 
 
 class Alignment(NamedTuple):
@@ -47,8 +48,9 @@ def viterbi(chain: Chain, scores: Scores, lengths: ArrayLike | None = None, *, s
             lattice = Lattice(chain, scoring, chunk, only_best=True)
             totals[chunk.sequences], path[chunk.span] = lattice.totals, lattice.best_path()
         else:
-            evidence = scoring.evidence(chunk, linear=False)
-            trellis.best_paths(chain.packed, evidence, chunk.bounds(), totals[chunk.sequences], path[chunk.span])
+            totals[chunk.sequences] = own = Job(TRACE, chain.packed, scoring, path).run(chunk).totals
+            if own.min() == -np.inf:
+                path[chunk.span][np.repeat(own == -np.inf, np.diff(chunk.bounds()))] = -1
 
     scoring.for_each_chunk(sequences, work)
     return Alignment(totals, path)

@@ -33,7 +33,7 @@ class Generating(Inference):
         """
         (frames, rows), model = self._past(X, steps, covariates, least=0), self._model()[0]
         past, future = (None, None) if rows is None else np.split(rows, [len(frames)])
-        (follower := Filter(model.chain, scorer=model.emission)).push(replace(Sequences.of(frames), covariates=past))
+        (follower := Filter(model.chain, scorer=model.emission)).skip(replace(Sequences.of(frames), covariates=past))
         index = index_after(index_of(X), steps) if self._labels_everything() else None
         return labelled(follower.forecast(steps, future), index, range(self.n_components))
 

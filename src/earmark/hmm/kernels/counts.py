@@ -6,7 +6,8 @@ import numpy as np
 
 from earmark.arrays import Floats
 from earmark.compiler import inline, kernel
-from earmark.simd.lanes import WIDTH, first_lanes, load_only, peek, splat, where
+from earmark.simd.lanes import WIDTH, splat, where
+from earmark.simd.memory import load_first, peek
 from earmark.simd.scratch import store_onward
 
 _LOG_FACTORIALS = np.array([math.lgamma(count + 1) for count in range(1024)])
@@ -37,10 +38,10 @@ def scores(counts: Floats, log_rates: Floats, rates: Floats, given_total: bool, 
         if given_total:
             constant += _log_factorial(trials)
         for i in range(0, states, WIDTH):
-            live, score = first_lanes(states - i), splat(constant)
+            left, score = states - i, splat(constant)
             for d in range(features):
                 times = splat(peek(counts, t * features + d))
-                score += where(times > 0.0, times * load_only(log_rates, d * states + i, live), 0.0)
-                score -= where(times >= 0.0, load_only(rates, d * states + i, live), 0.0)
+                score += where(times > 0.0, times * load_first(log_rates, d * states + i, left, 0.0), 0.0)
+                score -= where(times >= 0.0, load_first(rates, d * states + i, left, 0.0), 0.0)
             store_onward(out, t * states + i, score)
     return -1

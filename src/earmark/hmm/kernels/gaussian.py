@@ -11,22 +11,9 @@ another for each feature, and one for each component of a state.
 
 from earmark.arrays import Floats, Ints
 from earmark.compiler import inline, kernel
-from earmark.hmm.kernels.precision import LOWEST
-from earmark.simd.elementary import exp, log
-from earmark.simd.lanes import (
-    TILE,
-    WIDTH,
-    Lanes,
-    any_of,
-    fold,
-    load,
-    load_tile,
-    maximum,
-    peek,
-    poke,
-    splat_tile,
-    store,
-)
+from earmark.simd.elementary import LOWEST, exp, log
+from earmark.simd.lanes import TILE, WIDTH, Lanes, any_of, fold, maximum, splat_tile
+from earmark.simd.memory import load, load_tile, peek, poke, store
 from earmark.simd.scratch import transpose
 
 

@@ -13,9 +13,9 @@ import math
 
 from earmark.arrays import Floats, Ints
 from earmark.compiler import inline, kernel
-from earmark.hmm.kernels.precision import LOWEST
-from earmark.simd.elementary import exp
-from earmark.simd.lanes import WIDTH, first_lanes, load_only, peek, poke, splat, total, where
+from earmark.simd.elementary import LOWEST, exp
+from earmark.simd.lanes import WIDTH, splat, total
+from earmark.simd.memory import load_first, peek, poke
 from earmark.simd.scratch import store_onward
 
 Arcs = tuple[Ints, Ints, Ints]
@@ -76,8 +76,7 @@ def _weigh(ways: Floats, count: int, only_best: bool) -> tuple[float, float]:
         return peak, mass
     masses = splat(0.0)
     for way in range(0, count, WIDTH):
-        live = first_lanes(count - way)
-        weights = where(live, exp(load_only(ways, way, live) - peak), 0.0)
+        weights = exp(load_first(ways, way, count - way, -math.inf) - peak)
         store_onward(ways, way, weights)
         masses += weights
     return peak, total(masses)

@@ -8,7 +8,8 @@ import math
 from earmark.arrays import Floats
 from earmark.compiler import kernel
 from earmark.simd.elementary import exp, log
-from earmark.simd.lanes import WIDTH, first_lanes, load, load_only, maximum, splat, store, store_only
+from earmark.simd.lanes import WIDTH, maximum, splat
+from earmark.simd.memory import load, load_first, store, store_first
 
 
 @kernel
@@ -17,19 +18,19 @@ def log_probabilities(coefficients: Floats, terms: Floats, logs: Floats) -> None
     states, _, frames = logs.shape
     for i in range(states):
         for t in range(0, frames, WIDTH):
-            live, peak, mass = first_lanes(frames - t), splat(-math.inf), splat(0.0)
+            left, peak, mass = frames - t, splat(-math.inf), splat(0.0)
             for j in range(states):
                 logit = splat(coefficients[i, j, 0])
                 for r in range(1, len(terms)):
-                    logit += coefficients[i, j, r] * load_only(terms, r * frames + t, live)
-                store_only(logs, (i * states + j) * frames + t, logit, live)
+                    logit += coefficients[i, j, r] * load_first(terms, r * frames + t, left, 0.0)
+                store_first(logs, (i * states + j) * frames + t, logit, left)
                 peak = maximum(peak, logit)
             for j in range(states):
-                mass += exp(load_only(logs, (i * states + j) * frames + t, live) - peak)
+                mass += exp(load_first(logs, (i * states + j) * frames + t, left, 0.0) - peak)
             excess = log(mass)
             for j in range(states):
                 at = (i * states + j) * frames + t
-                store_only(logs, at, load_only(logs, at, live) - peak - excess, live)
+                store_first(logs, at, load_first(logs, at, left, 0.0) - peak - excess, left)
 
 
 @kernel
@@ -41,14 +42,14 @@ def add_derivatives(terms: Floats, logs: Floats, counts: Floats, work: Floats, s
     (states, _, frames), width, size = logs.shape, len(terms), sums.shape[1]
     for i in range(states):
         for t in range(0, frames, WIDTH):
-            live, leaving = first_lanes(frames - t), splat(0.0)
+            left, leaving = frames - t, splat(0.0)
             for j in range(states):
-                leaving += load_only(counts, (i * states + j) * frames + t, live)
-                chance = exp(load_only(logs, (i * states + j) * frames + t, live))
+                leaving += load_first(counts, (i * states + j) * frames + t, left, 0.0)
+                chance = exp(load_first(logs, (i * states + j) * frames + t, left, 0.0))
                 for r in range(width):
-                    store(work, (j * width + r) * WIDTH, chance * load_only(terms, r * frames + t, live))
+                    store(work, (j * width + r) * WIDTH, chance * load_first(terms, r * frames + t, left, 0.0))
             for j in range(states):
-                count = load_only(counts, (i * states + j) * frames + t, live)
+                count = load_first(counts, (i * states + j) * frames + t, left, 0.0)
                 for r in range(width):
                     row, expected = (
                         (i * size + j * width + r) * (size + 1),
@@ -59,6 +60,6 @@ def add_derivatives(terms: Floats, logs: Floats, counts: Floats, work: Floats, s
                         store(sums, at, load(sums, at) - expected * load(work, column * WIDTH))
                     for other in range(width):
                         at = (row + j * width + other) * WIDTH
-                        store(sums, at, load(sums, at) + expected * load_only(terms, other * frames + t, live))
+                        store(sums, at, load(sums, at) + expected * load_first(terms, other * frames + t, left, 0.0))
                     at = (row + size) * WIDTH
-                    store(sums, at, load(sums, at) + count * load_only(terms, r * frames + t, live) - expected)
+                    store(sums, at, load(sums, at) + count * load_first(terms, r * frames + t, left, 0.0) - expected)

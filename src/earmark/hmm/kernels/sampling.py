@@ -4,7 +4,7 @@ import math
 
 from earmark.arrays import Floats, Ints
 from earmark.compiler import inline, kernel
-from earmark.simd.lanes import peek
+from earmark.simd.memory import peek
 
 
 @inline

@@ -1,0 +1,74 @@
+"""Plans for a sweep: the stretches of frames that the lanes of a vector follow side by side."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from earmark.arrays import Ints, bounds_of
+from earmark.hmm.kernels.trellis.sweep import LENGTH
+from earmark.simd.lanes import WIDTH
+
+MARGINS_IN_PIECE = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Pieces:
+    """The `table` that the kernel takes. It has `frames` in all, which batches get through in `steps`."""
+
+    table: Ints
+    sequences: int
+    longest: int
+    frames: int
+    steps: int
+
+    @staticmethod
+    def of(first: Ints, length: ArrayLike, before: ArrayLike, after: ArrayLike, sequence: ArrayLike) -> Pieces:
+        table = np.empty((5, len(first)), np.int64)
+        table[0], table[1], table[2], table[3], table[4] = first, length, before, after, sequence
+        table = table.take(np.argsort(-table[LENGTH], kind="stable"), axis=1)  # a batch lasts as long as its longest
+        lengths = table[LENGTH]
+        return Pieces(
+            table, int(np.max(sequence)) + 1, int(lengths[0]), int(lengths.sum()), int(lengths[::WIDTH].sum())
+        )
+
+
+class Margins(NamedTuple):
+    """The pieces that `lead` up to seams 1, 2, 3 and so on, and those that `follow` them."""
+
+    lead: Pieces
+    follow: Pieces
+
+    @staticmethod
+    def around(cuts: Ints, margin: int, sequence: ArrayLike) -> Margins:
+        seams = np.arange(1, len(cuts) + 1)
+        return Margins(
+            Pieces.of(cuts - margin, margin, 0, seams, sequence), Pieces.of(cuts, margin, seams, 0, sequence)
+        )
+
+
+@lru_cache(maxsize=64)  # training asks again at every step
+def whole_sequences(packed_bounds: bytes, goes_on: bool) -> Pieces:
+    """A piece for each sequence. One that `goes_on` ends at seam 1."""
+    bounds = np.frombuffer(packed_bounds, np.int64)
+    return Pieces.of(bounds[:-1], np.diff(bounds), 0, goes_on, np.arange(len(bounds) - 1))
+
+
+@lru_cache(maxsize=64)
+def cut_sequences(packed_bounds: bytes, goes_on: bool, margin: int) -> tuple[Pieces, Margins] | None:
+    """Pieces of like length that fill whole batches, or None if no sequence is long enough to cut."""
+    bounds = np.frombuffer(packed_bounds, np.int64)
+    lengths, frames = np.diff(bounds), int(bounds[-1])
+    spare = len(lengths) - 1  # rounding up may cost a piece for each further sequence
+    slots = -(-(-(-frames // (MARGINS_IN_PIECE * margin)) + spare) // WIDTH) * WIDTH
+    parts = np.clip(-(-lengths * (slots - spare) // frames), 1, np.maximum(lengths // margin, 1))
+    sequence = np.repeat(np.arange(len(lengths)), parts)
+    number = np.arange(len(sequence)) - bounds_of(parts)[sequence]
+    first, is_cut = bounds[sequence] + lengths[sequence] * number // parts[sequence], number > 0
+    if not is_cut.any():
+        return None
+    before = np.where(is_cut, is_cut.cumsum() + goes_on, 0)
+    pieces = Pieces.of(first, np.diff(first, append=frames), before, np.append(before[1:], goes_on), sequence)
+    return pieces, Margins.around(first[is_cut], margin, sequence[is_cut])

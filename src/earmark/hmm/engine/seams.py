@@ -1,0 +1,76 @@
+"""Cutting a sequence in time, with no loss of exactness.
+
+A chain soon forgets where it began. So what the rest of a sequence says about a seam can be guessed from a margin of
+frames on each side, and then the pieces can be swept side by side. Each piece finds anew what its neighbours were
+given. The answer stands only if all of those agree; otherwise the sequence is swept whole.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from earmark.arrays import Floats, Ints
+from earmark.hmm.engine.arcs import Arcs
+from earmark.hmm.engine.pieces import MARGINS_IN_PIECE, Margins, cut_sequences, whole_sequences
+from earmark.hmm.engine.trellis import Sweep, Trellis
+from earmark.hmm.kernels.trellis.sweep import SCORE, SMOOTH, TRACE
+from earmark.simd.lanes import WIDTH
+
+LEAST_MARGIN, WIDEST_MARGIN = 128, 1024  # frames
+_FEWEST_PIECES = WIDTH // 2
+_TOLERANCE = 1e-11
+
+
+def task_when_cut(task: int, arcs: Arcs) -> int | None:
+    """A one-way chain never forgets how far behind its early states are, so only posteriors can vouch for a seam."""
+    if task in (SMOOTH, TRACE) or not arcs.is_one_way:
+        return task
+    return SMOOTH if task == SCORE else None
+
+
+def guess_seams(trellis: Trellis, margins: Margins) -> Floats:
+    """As (2, seams, states), from margins that begin and end with no state favoured."""
+    probe = Trellis(trellis.task, trellis.chain, trellis.evidence, trellis.weights)
+    seams = np.zeros((2, margins.lead.table.shape[1] + 1, trellis.chain.n_states))
+    seams[0, 1:] = probe.sweep(margins.lead, seams, goes_back=False).seams[0, 1:]
+    if trellis.task in (SMOOTH, TRACE):
+        if trellis.task == TRACE:
+            probe.out = np.empty(trellis.evidence.frames, np.int64)
+        seams[1, 1:] = probe.sweep(margins.follow, seams).seams[1, 1:]
+    return seams[:, 1:]
+
+
+def seams_agree(task: int, guessed: Floats, found: Floats) -> bool:
+    """A guess may overrate a state, if the paths through it come to nothing even so."""
+    logs = np.maximum(guessed[0], -1e300)
+    excess = (logs - np.maximum(found[0], -1e300)) / (1 + 1e-3 * abs(logs))  # large logarithms round coarsely
+    if task not in (SMOOTH, TRACE):
+        return bool(abs(excess).max() <= _TOLERANCE)
+    errors = guessed[1] * np.minimum(excess, 1) + abs(guessed[1] - found[1])
+    return bool(excess.min() >= -_TOLERANCE and (errors <= _TOLERANCE * guessed[1].sum(axis=-1, keepdims=True)).all())
+
+
+def sweep_whole(trellis: Trellis, bounds: Ints, ends: Floats) -> Sweep:
+    """`ends` is seam 0 and, for a lone sequence that goes on, the seam after it."""
+    return trellis.sweep(whole_sequences(bounds.tobytes(), ends.shape[1] > 1), ends)
+
+
+def sweep_in_pieces(trellis: Trellis, bounds: Ints, ends: Floats) -> Sweep:
+    """As `sweep_whole`, but cut wherever that is quicker and exact."""
+    arcs, widest = trellis.chain.arcs, min(int(bounds[-1]) // (_FEWEST_PIECES * MARGINS_IN_PIECE), WIDEST_MARGIN)
+    if widest < LEAST_MARGIN or (task := task_when_cut(trellis.task, arcs)) is None:
+        return sweep_whole(trellis, bounds, ends)
+    key, cut = (bounds.tobytes(), ends.shape[1] > 1), replace(trellis, task=task)
+    whole = whole_sequences(*key)
+    for margin in (LEAST_MARGIN, widest) if widest > 2 * LEAST_MARGIN else (LEAST_MARGIN,):
+        if not (plan := cut_sequences(*key, margin)):
+            break
+        pieces, margins = plan
+        steps = pieces.steps + margins.lead.steps + margins.follow.steps
+        if steps >= min(whole.steps, whole.frames / arcs.batch_cost):
+            break
+        guessed = guess_seams(cut, margins)
+        found = cut.sweep(pieces, np.concatenate([ends, guessed], axis=1))
+        if seams_agree(task, guessed, found.seams[:, ends.shape[1] :]) and found.totals.min() > -np.inf:
+            return found
+    return trellis.sweep(whole, ends)

@@ -1,0 +1,76 @@
+"""The forward pass."""
+
+import math
+from typing import Any
+
+from earmark.compiler import inline
+from earmark.hmm.kernels.trellis.job import Memory, Pieces, Seams, Table, rows_at
+from earmark.hmm.kernels.trellis.matrix import Matrix
+from earmark.hmm.kernels.trellis.rows import Rows, add, read, row_max, row_sum
+from earmark.simd.elementary import LOWEST, exp, log
+from earmark.simd.lanes import Lanes, any_of, maximum, splat, where
+from earmark.simd.memory import Vectors
+
+
+@inline
+def _read_evidence(arithmetic: Any, rows: Rows, scores: Table, at: Lanes, row: Vectors) -> Lanes:
+    """Return the log of what the row was divided by. That is NaN if a score is NaN or +inf."""
+    if scores.by_symbol and arithmetic.PARTS == 1:
+        for block in range(rows.blocks):
+            row[block] = read(rows, scores.values, at, block, arithmetic.ZERO)
+        return splat(0.0)
+    peaks, faults = splat(LOWEST), splat(0.0)
+    for block in range(rows.blocks):
+        row[block] = logs = read(rows, scores.values, at, block, -math.inf)
+        peaks, faults = maximum(peaks, logs), faults + maximum(0.0, logs) * 0.0
+    peak = row_max(rows, peaks)
+    for block in range(rows.blocks):
+        arithmetic.encode(row + block, rows.pitch, row[block] - peak)
+    return peak + row_sum(rows, faults)
+
+
+@inline
+def forward(
+    arithmetic: Any, rows: Rows, matrix: Matrix, scores: Table, pieces: Pieces, given: Seams, memory: Memory
+) -> tuple[Lanes, bool]:
+    """Leave each piece's last belief and prediction in `final`. Return the log of their divisor, and if all is exact."""
+    predicted, final = memory.history, memory.final
+    for block in range(rows.blocks):
+        arithmetic.encode(predicted + block, rows.pitch, read(rows, given.predictions, pieces.before, block, -math.inf))
+    offset = final_offset = splat(0.0)
+    for t in range(pieces.longest):
+        belief, following = predicted + rows.stride, predicted + memory.hop
+        peak = _read_evidence(arithmetic, rows, scores, rows_at(rows, scores, pieces, t), memory.current)
+        divisor, is_inexact = arithmetic.advance(rows, matrix, predicted, memory.current, belief, following)
+        if any_of(is_inexact & (pieces.length > t)):
+            return offset, False
+        predicted, offset = following, offset + (peak + divisor)
+        if t + 1 >= pieces.shortest and any_of(pieces.length == t + 1):
+            is_going = pieces.length > t
+            final_offset = where(is_going, offset, final_offset)
+            for at in range(rows.stride):
+                final[at] = where(is_going, belief[at], final[at])
+                final[rows.stride + at] = where(is_going, following[at], final[rows.stride + at])
+    return final_offset, True
+
+
+@inline
+def finish(arithmetic: Any, rows: Rows, pieces: Pieces, given: Seams, found: Seams, final: Vectors) -> Lanes:
+    """Turn the last belief into a log posterior, and report the prediction after it. Return the log of its mass."""
+    is_cut, peaks = pieces.after > 0, splat(-math.inf)
+    for block in range(rows.blocks):
+        may_stop = where(is_cut, 0.0, read(rows, given.shares, pieces.after, block, 0.0))
+        final[block] = arithmetic.logs_of(final + block, rows.pitch) + may_stop
+        peaks = maximum(peaks, final[block])
+    mass = row_max(rows, peaks)
+    if not arithmetic.IS_MAX_PLUS:
+        sums = splat(0.0)
+        for block in range(rows.blocks):
+            sums += exp(final[block] - mass)
+        mass += log(row_sum(rows, sums))
+    for block in range(rows.blocks):
+        final[block] -= mass
+        if any_of(is_cut):
+            onward = arithmetic.logs_of(final + rows.stride + block, rows.pitch) - maximum(mass, LOWEST)
+            add(rows, found.predictions, pieces.after, block, where(pieces.is_used, onward, 0.0))
+    return mass

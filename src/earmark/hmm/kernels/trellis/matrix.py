@@ -1,0 +1,67 @@
+"""A transition matrix whose zeros cost nothing, and its product with a row.
+
+Each block of the product owns the terms from `firsts[block]` to `firsts[block + 1]`. A term multiplies inputs, which
+begin at its source, by weights. Its form says how many there are of each.
+"""
+
+import math
+from typing import NamedTuple
+
+from earmark.compiler import inline
+from earmark.hmm.kernels.trellis.rows import Rows
+from earmark.simd.lanes import Lanes, maximum, splat
+from earmark.simd.memory import Pointer, Vectors, load, numbers
+
+BY_SOURCE = 0  # one state's input, and its weights to eight states
+BY_DIAGONAL = 1  # eight neighbours' inputs, and a weight for each; these may overhang the row by up to a vector
+IN_BATCH = 2  # one state's input in eight pieces, and one weight
+_PANEL = 4  # blocks that share each input
+
+
+class Matrix(NamedTuple):
+    """If it `is_dense`, every block has the same sources. The parts of its weights lie `pitch` vectors apart."""
+
+    form: int
+    is_dense: bool
+    firsts: Pointer
+    sources: Pointer
+    weights: Vectors
+    pitch: int
+    least_weight: float  # but for zeros
+
+
+@inline
+def inputs_of(matrix: Matrix, row: Vectors, term: int) -> Lanes:
+    source = matrix.sources[term]
+    return splat(numbers(row)[source]) if matrix.form == BY_SOURCE else load(numbers(row), source)
+
+
+@inline
+def weights_of(matrix: Matrix, weights: Vectors, term: int) -> Lanes:
+    return splat(numbers(weights)[term]) if matrix.form == IN_BATCH else weights[term]
+
+
+@inline
+def _plus_product(sums: Lanes, left: Lanes, right: Lanes, is_max_plus: bool) -> Lanes:
+    return maximum(sums, left + right) if is_max_plus else sums + left * right
+
+
+@inline
+def multiply(rows: Rows, matrix: Matrix, weights: Vectors, row: Vectors, product: Vectors, is_max_plus: bool) -> None:
+    """Write `row @ weights` or, for logarithms, the same with `max` for `+` and `+` for `*`."""
+    zero, in_panels = splat(-math.inf if is_max_plus else 0.0), rows.blocks & -_PANEL if matrix.is_dense else 0
+    for block in range(0, in_panels, _PANEL):
+        a = b = c = d = zero
+        terms = matrix.firsts[1]
+        for term in range(terms):
+            inputs, at = inputs_of(matrix, row, term), block * terms + term
+            a = _plus_product(a, inputs, weights_of(matrix, weights, at), is_max_plus)
+            b = _plus_product(b, inputs, weights_of(matrix, weights, at + terms), is_max_plus)
+            c = _plus_product(c, inputs, weights_of(matrix, weights, at + 2 * terms), is_max_plus)
+            d = _plus_product(d, inputs, weights_of(matrix, weights, at + 3 * terms), is_max_plus)
+        product[block], product[block + 1], product[block + 2], product[block + 3] = a, b, c, d
+    for block in range(in_panels, rows.blocks):
+        a = b = zero  # two sums take turns, so that neither waits for its last term
+        for term in range(matrix.firsts[block], matrix.firsts[block + 1]):
+            a, b = b, _plus_product(a, inputs_of(matrix, row, term), weights_of(matrix, weights, term), is_max_plus)
+        product[block] = maximum(a, b) if is_max_plus else a + b

@@ -1,0 +1,143 @@
+"""The kernel: it shares out memory, lays the matrix out, and takes the pieces through the passes."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from earmark.arrays import Array, Floats, Ints
+from earmark.compiler import inline, vector_kernel
+from earmark.hmm.kernels.trellis.backward import smooth, trace, write_beliefs
+from earmark.hmm.kernels.trellis.forward import finish, forward
+from earmark.hmm.kernels.trellis.job import Memory, Pieces, Seams, Table
+from earmark.hmm.kernels.trellis.matrix import IN_BATCH, Matrix
+from earmark.hmm.kernels.trellis.rows import Rows
+from earmark.simd.lanes import WIDTH, any_of, highest, lane, lane_numbers, lowest, maximum, minimum, splat, total, where
+from earmark.simd.memory import Vectors, gather, load, numbers, pointer, vectors
+
+SCORE, FILTER, LOG_FILTER, SMOOTH, TRACE = range(5)  # what follows the forward pass
+FIRST, LENGTH, BEFORE, AFTER, SEQUENCE = range(5)  # the rows of a table of pieces
+_WORKING_ROWS = 3
+
+type Layout = tuple[int, bool, Ints, Ints, Ints]  # form, is dense, firsts, sources, and each weight's place or -1
+
+
+def work_size(parts: int, pitch: int, layout: Layout, reverse: Layout, kept_frames: int) -> int:
+    """How many numbers of memory a sweep needs."""
+    rows = _WORKING_ROWS + 2 + 2 * kept_frames
+    return parts * (len(layout[4]) + len(reverse[4])) + WIDTH * (len(reverse[3]) + rows * parts * pitch + 2)
+
+
+@inline
+def _lay_out(arithmetic: Any, layout: Layout, moves: Floats, weights: Vectors) -> Matrix:
+    form, is_dense, firsts, sources, places = layout
+    pitch, least = len(places) // WIDTH, splat(1.0)
+    for at in range(pitch):
+        own = load(places, at * WIDTH)
+        values = where(own < 0, arithmetic.ZERO, gather(moves, maximum(own, 0), 1))
+        least = minimum(least, where(values > 0.0, values, 1.0))
+        arithmetic.encode_weights(weights + at, pitch, values)
+    return Matrix(form, is_dense, pointer(firsts), pointer(sources), weights, pitch, lowest(least))
+
+
+@inline
+def _add_up(layout: Layout, tallies: Vectors, counts: Floats) -> None:
+    form, places = layout[0], pointer(layout[4])
+    for at in range(len(layout[4])):
+        if places[at] >= 0:
+            pointer(counts)[places[at]] += total(tallies[at]) if form == IN_BATCH else numbers(tallies)[at]
+
+
+@cache
+def compiled(arithmetic: Any, task: int) -> Callable[..., bool]:
+    """The kernel for one arithmetic and task, which leaves out the code of the others."""
+
+    def sweep(
+        layout: Layout,
+        reverse_layout: Layout,
+        moves: Floats,
+        scores: Floats,
+        symbols: Ints,
+        pieces: Ints,
+        weights: Floats,
+        given_seams: Floats,
+        pitch: int,
+        goes_back: bool,
+        work: Floats,
+        totals: Floats,
+        found_seams: Floats,
+        out: Array,
+        counts: Floats,
+    ) -> bool:
+        """Add to `totals`, `found_seams`, `out` and `counts`, and return whether they are exact.
+
+        `pieces` come longest first. Only if it `goes_back` does a second pass follow. `symbols`, `weights`, `out` and
+        `counts` may be empty. If there are `counts` and `symbols`, `out` has a row for each symbol.
+        """
+        states, count, is_batch = scores.shape[1], pieces.shape[1], layout[0] == IN_BATCH
+        rows = Rows(states, len(layout[2]) - 1, pitch, arithmetic.PARTS * pitch, is_batch)
+        matrix = reverse = _lay_out(arithmetic, layout, moves, vectors(work))
+        tallies = matrix.weights + arithmetic.PARTS * matrix.pitch
+        if task == SMOOTH:
+            reverse = _lay_out(arithmetic, reverse_layout, moves, tallies)
+            tallies = tallies + arithmetic.PARTS * reverse.pitch
+            for term in range(len(reverse_layout[3])):
+                tallies[term] = splat(0.0)
+        current, hop = tallies + len(reverse_layout[3]) + 1, 2 * rows.stride if goes_back else 0
+        memory = Memory(current, current + rows.stride, current + _WORKING_ROWS * rows.stride, hop)
+        if pitch > rows.blocks:  # an overhanging load must meet finite numbers
+            for at in range(-1, (_WORKING_ROWS + 2) * rows.stride + hop * pointer(pieces)[LENGTH * count], pitch):
+                current[at] = splat(0.0)
+        given = Seams(pointer(given_seams), pointer(given_seams) + given_seams.shape[1] * states)
+        found = Seams(pointer(found_seams), pointer(found_seams) + given_seams.shape[1] * states)
+        evidence = Table(pointer(scores), pointer(symbols), len(symbols) > 0)
+        lanes = WIDTH if is_batch else 1
+        for first in range(0, count, lanes):
+            numbered = first + lane_numbers() if is_batch else splat(first)
+            own, table = minimum(numbered, count - 1), pointer(pieces)
+            length, sequence = gather(table + LENGTH * count, own, 1), gather(table + SEQUENCE * count, own, 1)
+            group = Pieces(
+                gather(table + FIRST * count, own, 1),
+                length,
+                gather(table + BEFORE * count, own, 1),
+                gather(table + AFTER * count, own, 1),
+                gather(weights, sequence, 1) if len(weights) else splat(1.0),
+                numbered < count,
+                minimum(count - first, lanes),
+                lowest(length),
+                highest(length),
+            )
+            offset, is_exact = forward(arithmetic, rows, matrix, evidence, group, given, memory)
+            mass = finish(arithmetic, rows, group, given, found, memory.final)
+            if not is_exact or any_of(mass < arithmetic.LEAST_LOG):
+                return False
+            for piece in range(group.used):
+                pointer(totals)[lane(sequence, piece)] += lane(offset + mass, piece)
+            if not goes_back:
+                continue
+            if task == TRACE:
+                trace(rows, matrix, group, given, found, memory, pointer(out))
+            elif task == SMOOTH:
+                shares = Table(pointer(out), evidence.symbols, evidence.by_symbol and len(counts) > 0)
+                smooth(
+                    arithmetic,
+                    rows,
+                    reverse,
+                    group,
+                    given,
+                    found,
+                    memory,
+                    shares,
+                    len(out) > 0,
+                    tallies,
+                    len(counts) > 0,
+                )
+            elif task != SCORE:
+                write_beliefs(
+                    arithmetic, rows, group, memory, Table(pointer(out), evidence.symbols, False), task == LOG_FILTER
+                )
+        if task == SMOOTH and len(counts):
+            _add_up(reverse_layout, tallies, counts)
+        return True
+
+    sweep.__qualname__ = f"sweep_{arithmetic.__name__.rpartition('.')[2]}_{task}"
+    return vector_kernel(sweep)
