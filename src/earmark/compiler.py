@@ -49,8 +49,12 @@ def kernel[Function: Callable[..., Any]](function: Function, compiler: type = Ke
     return cast(Function, compiled)
 
 
-def vector_kernel[Function: Callable[..., Any]](function: Function) -> Function:
-    """A kernel that is written with `earmark.simd`, whose loops are left as they are."""
+def vector_kernel[Function: Callable[..., Any]](function: Function, *variant: object) -> Function:
+    """A kernel that is written with `earmark.simd`, whose loops are left as they are.
+
+    A closure is compiled for the constants that it holds. Its `variant` names them, so that each has its own file.
+    """
+    function.__qualname__ = "_".join([function.__name__, *map(str, variant)])
     return kernel(function, VectorCompiler)
 
 

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from earmark.arrays import Array, Floats, Ints, for_kernels
-from earmark.compiler import kernel
-from earmark.simd.lanes import TILE, splat_tile, where
+from earmark.compiler import kernel, vector_kernel
+from earmark.simd.lanes import TILE, minimum, splat_tile, where
 from earmark.simd.memory import load_tile, peek, poke, store
-from earmark.simd.scratch import tiles, transpose
+from earmark.simd.scratch import read_columns, tiles
 
 Work = tuple[Floats, Ints, Floats]  # what `_assign` writes to
 _SEEDING_POINTS_PER_CENTRE, _CANDIDATES = 200, 3
@@ -47,7 +47,7 @@ def sums_by_label(points: Array, labels: Ints, count: int) -> Floats:
     return sums
 
 
-@kernel
+@vector_kernel
 def _seed(points: Floats, uniforms: Floats, work: Work, nearest: Floats, centres: Floats) -> None:
     """After the first, each centre is the most useful of a few candidates, drawn in proportion to squared distance.
 
@@ -66,18 +66,18 @@ def _seed(points: Floats, uniforms: Floats, work: Work, nearest: Floats, centres
                 reach += nearest[0, drawn]
             _assign(points, points[drawn : drawn + 1], scratch, labels, distances)
             for t in range(len(points)):
-                cost += min(distances[t], nearest[0, t])
+                cost += minimum(distances[t], nearest[0, t])
             if not cost * _CLEARLY >= least:
                 least = cost
                 for d in range(points.shape[1]):
                     centres[number, d] = points[drawn, d]
                 for t in range(len(points)):
-                    nearest[1, t] = min(distances[t], nearest[0, t])
+                    nearest[1, t] = minimum(distances[t], nearest[0, t])
         for t in range(len(points)):
             nearest[0, t] = nearest[1, t]
 
 
-@kernel
+@vector_kernel
 def _lloyd(points: Floats, rounds: int, work: Work, sums: Floats, centres: Floats) -> float:
     """Move the `centres`, and return the distortion. `sums` has room for each one's points, and last their number."""
     (scratch, labels, distances), features, distortion = work, points.shape[1], math.inf
@@ -98,13 +98,13 @@ def _lloyd(points: Floats, rounds: int, work: Work, sums: Floats, centres: Float
     return distortion
 
 
-@kernel
+@vector_kernel
 def _assign(points: Floats, centres: Floats, work: Floats, labels: Ints, distances: Floats) -> None:
     """Each point's nearest centre and its squared distance. `work` has two tiles more than there are features."""
     features = points.shape[1]
     for first in range(0, len(points), TILE):
-        count = min(TILE, len(points) - first)
-        transpose(points, first, count, work)
+        count = minimum(TILE, len(points) - first)
+        read_columns(points, first, work)
         least, label = splat_tile(math.inf), splat_tile(0.0)
         for centre in range(len(centres)):
             distance = splat_tile(0.0)

@@ -4,11 +4,12 @@ Callers cut their work into pieces that depend on the data alone and combine the
 so no answer depends on the number of threads.
 """
 
+import math
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import cache
@@ -131,17 +132,17 @@ def without_pool() -> Iterator[None]:
         _is_in_worker.reset(earlier)
 
 
-def ordered_map[Item, Result](function: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result]:
+def ordered_map[Item, Result](function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Like `map`, on the pool. Inside a worker it runs in place, so calls may nest."""
     first = list(islice(rest := iter(items), 2))
     if len(first) < 2 or _is_in_worker.get() or (threads := thread_count()) < 2:
-        return (function(item) for item in chain(first, rest))
+        return map(function, chain(first, rest))
     return _pooled_map(function, chain(first, rest), threads)
 
 
 def _pooled_map[Item, Result](
     function: Callable[[Item], Result], items: Iterator[Item], threads: int
-) -> Generator[Result]:
+) -> Iterator[Result]:
     pool, pending = _pool(threads, os.getpid()), deque[Future[Result]]()
     try:
         with one_blas_thread:
@@ -151,13 +152,40 @@ def _pooled_map[Item, Result](
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()
-    except GeneratorExit, ValueError:  # the caller may go on, and reuse what the tasks write to
-        if not _is_in_worker.get():  # garbage collection may close it there, and a task would wait for itself
-            wait([future for future in pending if not future.cancel()])
-        raise
     finally:
         for future in pending:
             future.cancel()
+
+
+def map_together[Item, Result](function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """As `ordered_map`, for tasks of a millisecond or so. This thread takes its share, and so never has to be woken."""
+    first = list(islice(rest := iter(items), 2))
+    if len(first) < 2 or _is_in_worker.get() or (threads := thread_count()) < 2:
+        return [function(item) for item in chain(first, rest)]
+    waiting, turn = enumerate(chain(first, rest)), threading.Lock()
+    results, errors = dict[int, Result](), dict[float, BaseException]()
+
+    def work() -> None:
+        while not errors:
+            number = math.inf  # an item that cannot be read comes after all those that were
+            try:
+                with turn:
+                    if (numbered := next(waiting, None)) is None:
+                        return
+                number, item = numbered
+                results[number] = _gate.run(function, item)
+            except BaseException as error:
+                errors[number if isinstance(error, Exception) else -1] = error
+
+    with one_blas_thread, without_pool():
+        helpers = [_pool(threads, os.getpid()).submit(work) for _ in range(threads - 1)]
+        work()
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+    if errors:
+        raise errors[min(errors)]
+    return [results[number] for number in range(len(results))]
 
 
 def map_in_rounds[Item, Result](function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

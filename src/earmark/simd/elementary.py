@@ -28,23 +28,27 @@ def exponent(x: Lanes) -> Lanes:
 
 @inline
 def _exp_near_zero(r: Lanes) -> Lanes:
-    """Taylor's series, grouped so that its parts run side by side."""
+    """A Chebyshev fit up to |r| = log(2) / 2, in even and odd halves that run side by side."""
     r2 = r * r
-    r4 = r2 * r2
-    low = (1 / 2 + r * (1 / 6)) + r2 * (1 / 24 + r * (1 / 120))
-    middle = (1 / 720 + r * (1 / 5040)) + r2 * (1 / 40320 + r * (1 / 362880))
-    high = (1 / 3628800 + r * (1 / 39916800)) + r2 * (1 / 479001600 + r * (1 / 6227020800))
-    return 1.0 + (r + r2 * (low + r4 * (middle + r4 * high)))
+    even = 0.0013888888917213717 + r2 * (2.4801521295954376e-05 + r2 * 2.7620088445409746e-07)
+    odd = 0.00019841269863053618 + r2 * (2.7557268459997064e-06 + r2 * 2.510038549551032e-08)
+    even = 0.5000000000000001 + r2 * (0.04166666666662413 + r2 * even)
+    odd = 0.16666666666666669 + r2 * (0.008333333333330062 + r2 * odd)
+    return 1.0 + (r + r2 * (even + r * odd))
+
+
+@inline
+def exp_in_range(x: Lanes) -> Lanes:
+    """For x from -708 to 709."""
+    biased = x * (1 / LN2) + _BIAS
+    k = biased - _BIAS
+    return _exp_near_zero(x - k * _LN2_HIGH - k * _LN2_LOW) * low_bits_as_exponent(biased)
 
 
 @inline
 def exp(x: Lanes) -> Lanes:
     """For x up to 709. Results that would be subnormal are zero."""
-    bounded = maximum(x, _SMALLEST_LOG)
-    biased = bounded * (1 / LN2) + _BIAS
-    k = biased - _BIAS
-    series = _exp_near_zero(bounded - k * _LN2_HIGH - k * _LN2_LOW)
-    return where(x > _SMALLEST_LOG, series * low_bits_as_exponent(biased), 0.0)
+    return where(x > _SMALLEST_LOG, exp_in_range(maximum(x, _SMALLEST_LOG)), 0.0)
 
 
 @inline

@@ -25,7 +25,7 @@ from earmark.simd.intrinsics import (
 )
 
 WIDTH = 8  # numbers in a vector
-TILE = 32  # frames in a vector, where frames are independent: four registers hide the latency of one
+TILE = 16  # frames in a vector, where frames are independent: several registers hide the latency of one
 
 type Lanes = Any
 type Mask = Any
@@ -47,6 +47,7 @@ define_operator([operator.add, operator.iadd], lambda b, x, y: b.fadd(x, y, flag
 define_operator([operator.sub, operator.isub], lambda b, x, y: b.fsub(x, y, flags=_FUSE), _Builder.sub)
 define_operator([operator.mul, operator.imul], lambda b, x, y: b.fmul(x, y, flags=_FUSE), _Builder.mul)
 define_operator([operator.truediv], _Builder.fdiv, _Builder.sdiv)
+define_operator([operator.rshift], _Builder.ashr, _Builder.ashr)
 define_operator([operator.and_], _Builder.and_, _Builder.and_)
 define_operator([operator.or_, operator.ior], _Builder.or_, _Builder.or_)
 for _symbol, _relation in (operator.lt, "<"), (operator.gt, ">"), (operator.ge, ">="), (operator.eq, "=="):
@@ -101,6 +102,15 @@ def where(builder: Value, mask: Value, chosen: Value, otherwise: Value) -> Value
     return builder.select(*alike(builder, mask, chosen, otherwise))
 
 
+@instruction(lambda _, *choices: _either(*choices))
+def choose(builder: Value, condition: Value, chosen: Value, otherwise: Value) -> Value:
+    """`where` on plain numbers. LLVM may turn an `if` into a jump, which is slow if it cannot be predicted."""
+    (choice := builder.select(condition, chosen, otherwise)).set_metadata(
+        "unpredictable", builder.module.add_metadata([])
+    )
+    return choice
+
+
 @instruction(_either)
 def maximum(builder: Value, left: Value, right: Value) -> Value:
     """If either is NaN, it gives `right`. On plain numbers it compiles much sooner than `max`."""
@@ -137,6 +147,15 @@ def lowest(builder: Value, vector: Value) -> Value:
 def fold(builder: Value, tile: Value) -> Value:
     """Add a tile's registers together."""
     return _halved(builder, tile, _Builder.fadd, WIDTH)
+
+
+@instruction(VectorType(types.float64, WIDTH))
+def add_products(builder: Value, sums: Value, left: Value, right: Value) -> Value:
+    """`sums + fold(left * right)` for two tiles, with fused multiply-adds."""
+    for first in range(0, TILE, WIDTH):
+        factors = (shuffle(builder, tile, range(first, first + WIDTH)) for tile in (left, right))
+        sums = builder.fadd(sums, builder.fmul(*factors, flags=_FUSE), flags=_FUSE)
+    return sums
 
 
 def _on_bits(builder: Value, vector: Value, *steps: tuple[Callable[[Value, Value], Value], int]) -> Value:

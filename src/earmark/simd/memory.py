@@ -124,6 +124,13 @@ def gather(builder: Value, memory: Value, rows: Value, stride: Value) -> Value:
 
 
 @instruction(types.none)
+def scatter(builder: Value, memory: Value, rows: Value, stride: Value, vector: Value) -> None:
+    """`memory[rows * stride] = vector`, lane by lane."""
+    for number, place in enumerate(_lane_places(builder, memory, rows, stride)):
+        builder.store(builder.extract_element(vector, INT32(number)), place)
+
+
+@instruction(types.none)
 def scatter_add(builder: Value, memory: Value, rows: Value, stride: Value, vector: Value) -> None:
     """`memory[rows * stride] += vector`, lane by lane, so that rows may repeat."""
     for number, place in enumerate(_lane_places(builder, memory, rows, stride)):

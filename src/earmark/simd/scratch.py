@@ -7,11 +7,17 @@ import numpy as np
 
 from earmark.arrays import Floats
 from earmark.compiler import inline
-from earmark.simd.lanes import TILE, WIDTH, Lanes
-from earmark.simd.memory import peek, poke, store, store_first
+from earmark.simd.lanes import TILE, WIDTH, Lanes, lane_numbers, minimum, splat, total
+from earmark.simd.memory import Pointer, gather, load, pointer, scatter, store, store_first
 
 _MOST_KEPT = 1 << 22  # numbers
-_kept = threading.local()
+
+
+class _Kept(threading.local):
+    work = np.empty(0)
+
+
+_kept = _Kept()
 
 
 def aligned_zeros(*shape: int) -> Floats:
@@ -24,11 +30,12 @@ def aligned_zeros(*shape: int) -> Floats:
 
 def reusable(size: int) -> Floats:
     """At least `size` numbers, good until this thread's next call. Fresh memory would cost a page fault for each page."""
-    if len(work := getattr(_kept, "work", ())) < size:
+    work: Floats = _kept.work
+    if len(work) < size:
         work = np.empty(size)
         if size <= _MOST_KEPT:
             _kept.work = work
-    return np.asarray(work)
+    return work
 
 
 def tiles(count: int) -> Floats:
@@ -48,8 +55,23 @@ def store_onward(array: Floats, at: int, vector: Lanes) -> None:
 
 
 @inline
-def transpose(frames: Floats, first: int, count: int, work: Floats) -> None:
-    features = frames.shape[1]
-    for d in range(features):
-        for t in range(count):
-            poke(work, d * TILE + t, peek(frames, (first + t) * features + d))
+def read_columns(table: Floats, first: int, work: Floats | Pointer) -> bool:
+    """Make a tile of each column, from row `first` on. The last row repeats. Return whether all are finite."""
+    columns, faults = table.shape[1], splat(0.0)
+    for part in range(TILE // WIDTH):
+        rows = minimum(first + part * WIDTH + lane_numbers(), len(table) - 1)
+        for column in range(columns):
+            values = gather(pointer(table) + column, rows, columns)
+            store(work, column * TILE + part * WIDTH, values)
+            faults += values * 0.0
+    return total(faults) == 0  # type: ignore[no-any-return]
+
+
+@inline
+def write_columns(work: Floats | Pointer, first: int, table: Floats) -> None:
+    """The inverse of `read_columns`."""
+    columns = table.shape[1]
+    for part in range(TILE // WIDTH):
+        rows = minimum(first + part * WIDTH + lane_numbers(), len(table) - 1)
+        for column in range(columns):
+            scatter(pointer(table) + column, rows, columns, load(work, column * TILE + part * WIDTH))

@@ -15,7 +15,7 @@ _LEAST = np.finfo(np.float64).tiny  # which is 37.5 standard deviations out
 def pseudo_residuals(model: Model, sequences: Sequences, rng: np.random.Generator | None) -> Floats:
     """As (frames, columns). A discrete value spans a stretch of probability: take its middle, or a random point."""
     predicted, parts = engine.predictions(model.chain, sequences, scorer=model.emission).probabilities, []
-    for window in sequences.windows(model.emission.chunk_frames(predicted.shape[1])):
+    for window in sequences.windows(model.emission.chunk_frames(predicted.shape[1], len(predicted))):
         marginals = model.emission.marginals(frames := np.asarray(window.frames(), np.float64))
         shares = np.full(frames.shape, 0.5) if rng is None else rng.random(frames.shape)
         columns = zip(marginals, frames.T, shares.T, strict=False)

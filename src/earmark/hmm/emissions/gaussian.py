@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, reduce
+from functools import cache, cached_property, reduce
 from operator import add
 from typing import Self
 
@@ -21,8 +21,7 @@ from earmark.hmm.parameter import Parameter
 from earmark.hmm.probabilities import cumulative, free_in_rows, log_dirichlet, reestimated
 from earmark.hmm.ties import HELD, Ties
 from earmark.kmeans import in_order, kmeans, nearest
-from earmark.simd.lanes import WIDTH
-from earmark.simd.scratch import aligned_zeros, tiles
+from earmark.simd.scratch import reusable
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,28 +51,27 @@ class GaussianMixture(Emission):
         return int(self.means.shape[-1])
 
     def scores(self, frames: Floats) -> Floats:
-        scores = np.empty((len(frames), len(self.means)))
-        if not np.isnan(frames.sum()):
-            gaussian.scores(frames, *self._kernel_form, self._work(), scores)
-            return scores
-        for rows, seen, part in _by_pattern(frames):
-            scores[rows] = self._marginal(seen).scores(part)
+        if (scores := self._scores_if_whole(frames)) is None:
+            scores = np.empty((len(frames), len(self.means)))
+            for rows, seen, part in _by_pattern(frames):
+                scores[rows] = self._marginal(seen).scores(part)
         return scores
 
     def statistics(self, frames: Floats, occupancy: Floats) -> Floats:
         """For each component, flattened: its weight, and the first and second moments about its present mean."""
-        if np.isnan(frames.sum()):
-            return reduce(add, (self._with_gaps(seen, part, occupancy[at]) for at, seen, part in _by_pattern(frames)))
-        features = self.means.shape[-1]
-        seconds = features * (features + 1) // 2 if self.is_full else features
-        lanes = aligned_zeros(self.weights.size, 1 + features + seconds, WIDTH)
-        gaussian.moments(frames, for_kernels(occupancy), *self._kernel_form, self._work(), lanes)
-        sums: Floats = (lanes @ np.ones(WIDTH)).reshape(*self.weights.shape, -1)
-        if not self.is_full:
+        if (sums := self._statistics_if_whole(frames, occupancy)) is not None:
             return sums
-        later, earlier = np.maximum.outer(*[np.arange(features)] * 2), np.minimum.outer(*[np.arange(features)] * 2)
-        square = 1 + features + (later * (later + 1) // 2 + earlier).ravel()
-        return np.concatenate([sums[..., : 1 + features], sums[..., square]], axis=-1)
+        return reduce(add, (self._with_gaps(seen, part, occupancy[at]) for at, seen, part in _by_pattern(frames)))
+
+    # The kernels notice a gap themselves, which spares the engine a pass over the frames.
+
+    def log_scores(self, frames: Array, states: int) -> Floats:
+        scores = self._scores_if_whole(for_kernels(frames))
+        return super().log_scores(frames, states) if scores is None else scores
+
+    def gather(self, frames: Array, occupancy: Floats) -> Floats:
+        sums = self._statistics_if_whole(for_kernels(frames), occupancy)
+        return super().gather(frames, occupancy) if sums is None else sums
 
     def updated(self, statistics: Floats) -> Self:
         count, first, second = self._unpacked(statistics)
@@ -208,8 +206,20 @@ class GaussianMixture(Emission):
         cut = 1 + self.means.shape[-1]
         return statistics[..., :1], statistics[..., 1:cut], statistics[..., cut:].reshape(self.covariances.shape)
 
-    def _work(self) -> Floats:
-        return tiles(2 * self.means.shape[-1] + self.weights.shape[1])
+    def _scores_if_whole(self, frames: Floats) -> Floats | None:
+        (states, mixtures, features), scores = self.means.shape, np.empty((len(frames), len(self.means)))
+        work = reusable(gaussian.work_size(features, states, mixtures, 0))
+        return scores if gaussian.scorer(mixtures > 1)(frames, *self._kernel_form, work, scores) else None
+
+    def _statistics_if_whole(self, frames: Floats, occupancy: Floats) -> Floats | None:
+        states, mixtures, features = self.means.shape
+        sums = np.empty(
+            (states * mixtures, 1 + features + (features * (features + 1) // 2 if self.is_full else features))
+        )
+        work = reusable(gaussian.work_size(features, states, mixtures, sums.size))
+        if not gaussian.gatherer(mixtures > 1)(frames, *self._kernel_form, work, for_kernels(occupancy), sums):
+            return None
+        return (sums[:, _with_square(features)] if self.is_full else sums).reshape(states, mixtures, -1)
 
     @cached_property
     def _roots(self) -> Floats:
@@ -242,6 +252,13 @@ class GaussianMixture(Emission):
             firsts, seconds = np.zeros_like(self.means), count * self.covariances
             firsts[..., seen], seconds[..., seen] = first, second
         return np.concatenate([count, firsts, seconds.reshape(*self.weights.shape, -1)], axis=-1)
+
+
+@cache
+def _with_square(features: int) -> Ints:
+    """The places that turn moments which end in a lower triangle into moments that end in the whole square."""
+    later, earlier = np.maximum.outer(*[np.arange(features)] * 2), np.minimum.outer(*[np.arange(features)] * 2)
+    return np.append(np.arange(1 + features), 1 + features + later * (later + 1) // 2 + earlier)
 
 
 def _by_pattern(frames: Floats) -> Iterator[tuple[Ints, Bools, Floats]]:

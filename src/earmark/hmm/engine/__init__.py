@@ -7,7 +7,7 @@ computed as they are needed: give the frames as `Sequences`, with a `Scorer`.
 
 from earmark.hmm.engine.best_paths import BestPaths, best_paths
 from earmark.hmm.engine.chain import Chain
-from earmark.hmm.engine.counts import Counts, count_all_paths, count_best_path, expected_counts
+from earmark.hmm.engine.counts import SHARD, Counts, count_all_paths, count_best_path, count_in_shards, expected_counts
 from earmark.hmm.engine.extended import Durations, ExtendedChain, Moves, count_histories
 from earmark.hmm.engine.forward import Filter, filtered, log_likelihoods
 from earmark.hmm.engine.frames import Joined, Streamed
@@ -20,6 +20,7 @@ from earmark.hmm.engine.stationary import stationary
 from earmark.hmm.engine.viterbi import Alignment, viterbi
 
 __all__ = [
+    "SHARD",
     "Alignment",
     "BestPaths",
     "Chain",
@@ -41,6 +42,7 @@ __all__ = [
     "count_all_paths",
     "count_best_path",
     "count_histories",
+    "count_in_shards",
     "expected_counts",
     "filtered",
     "log_likelihoods",

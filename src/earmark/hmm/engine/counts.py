@@ -1,5 +1,7 @@
 """E-steps: how often each start and transition is expected, and what a scorer gathers."""
 
+import itertools
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from operator import add
@@ -12,11 +14,13 @@ from earmark.arrays import Floats
 from earmark.checks import checked_array
 from earmark.hmm.engine.chain import Chain
 from earmark.hmm.engine.lattice import Lattice
-from earmark.hmm.engine.scores import AS_GIVEN, Scorer, Scores, Scoring, checked_sequences, require_possible
+from earmark.hmm.engine.scores import AS_GIVEN, Scorer, Scores, Scoring, checked_sequences, map_chunks, require_possible
 from earmark.hmm.engine.sequences import Chunk
 from earmark.hmm.engine.windows import Job
 from earmark.hmm.kernels.trellis.sweep import SMOOTH, TRACE
-from earmark.parallel import ordered_map
+from earmark.parallel import map_together
+
+SHARD = 32  # chunks
 
 
 @dataclass(slots=True)
@@ -80,8 +84,15 @@ def expected_counts(
     sequences = checked_sequences(chain, scores, lengths)
     if weights is not None:
         sequences = replace(sequences, weights=checked_array("weights", weights, (len(sequences),), least=0))
-    chunks = sequences.chunks(Scoring(chain, scorer).chunk_frames)
-    return reduce(add, ordered_map(partial(count_all_paths, chain, scorer), chunks))
+    chunks = Scoring(chain, scorer).chunks(sequences)
+    return reduce(add, count_in_shards(partial(count_all_paths, chain, scorer), chunks))
+
+
+def count_in_shards(count: Callable[[Chunk], Counts], chunks: Iterable[Chunk]) -> Iterator[Counts]:
+    """The counts of each `SHARD` chunks, added up on the way so that few are held at once."""
+    rest = iter(chunks)
+    for first in rest:
+        yield reduce(add, map_chunks(count, itertools.chain([first], itertools.islice(rest, SHARD - 1))))
 
 
 def count_all_paths(chain: Chain, scorer: Scorer, chunk: Chunk) -> Counts:
@@ -90,7 +101,9 @@ def count_all_paths(chain: Chain, scorer: Scorer, chunk: Chunk) -> Counts:
     if chain.is_extended:
         return _count_in(Lattice(chain, scoring, chunk), scoring, chunk)
     found = Job(SMOOTH, chain.packed, scoring, counts=True).run(chunk)
-    total = _weighted_total(chunk, found.totals)
+    total = (
+        found.total if chunk.whole.weights is None and found.total > -np.inf else _weighted_total(chunk, found.totals)
+    )
     return Counts(total, found.starts, chain.packed.like_transitions(found.moves), found.statistics)
 
 
@@ -129,4 +142,4 @@ def _gather(scoring: Scoring, chunk: Chunk, occupancy: Floats) -> Floats:
     def gather(window: Chunk) -> Floats:
         return scoring.scorer.gather(window.frames(), occupancy[window.start - chunk.start : window.stop - chunk.start])
 
-    return reduce(add, ordered_map(gather, windows)) if len(windows := scoring.windows(chunk)) > 1 else gather(chunk)
+    return reduce(add, map_together(gather, windows)) if len(windows := chunk.windows()) > 1 else gather(chunk)

@@ -112,7 +112,7 @@ class Filter:
     def _follow(self, sequences: Sequences, shares: Floats | None) -> None:
         if len(sequences) > 1:
             raise ValueError(f"A filter follows one sequence, but was given {len(sequences)}.")
-        [chunk] = sequences.chunks(len(sequences.frames))
+        [chunk] = self._scoring.chunks(sequences)
         score, self._past = _filter(self._chain, self._scoring, self._past, chunk, shares)
         self.log_likelihood += score
 
@@ -121,7 +121,7 @@ class Filter:
         ahead, scoring = np.empty((steps, self._chain.n_states)), Scoring(self._chain, AS_GIVEN)
         if steps:
             unheard = Sequences(np.zeros((steps, scoring.states)), np.array([0, steps]), covariates=covariates)
-            _filter(self._chain, scoring, self._past, unheard.chunks(steps)[0], ahead)
+            _filter(self._chain, scoring, self._past, scoring.chunks(unheard)[0], ahead)
         return ahead
 
 
@@ -129,7 +129,7 @@ def _filter(chain: Chain, scoring: Scoring, past: Past, chunk: Chunk, shares: Fl
     """Write the chunk's rows of any `shares`. Return its score, and what a lone sequence goes on from."""
     if chain.is_extended:
         total = 0.0
-        for window in scoring.windows(chunk):
+        for window in chunk.windows():
             past = Lattice(chain, scoring, window, predicts=True, past=past)
             require_possible(np.add.reduceat(past.totals, window.bounds()[:-1]), chunk.sequences.start)
             total += float(past.totals.sum())
@@ -140,5 +140,6 @@ def _filter(chain: Chain, scoring: Scoring, past: Past, chunk: Chunk, shares: Fl
     ends = np.zeros((2, 1 + is_lone, chain.n_states))
     ends[0, 0] = chain.packed.ends[0] if past is None else past
     found = Job(SCORE if shares is None else FILTER, chain.packed, scoring, shares).run(chunk, ends)
-    require_possible(found.totals, chunk.sequences.start)
-    return float(found.totals.sum()), found.onward if is_lone else None
+    if found.total == -np.inf:
+        require_possible(found.totals, chunk.sequences.start)
+    return found.total, found.onward if is_lone else None

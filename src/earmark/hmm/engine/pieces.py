@@ -11,7 +11,7 @@ from earmark.arrays import Ints, bounds_of
 from earmark.hmm.kernels.trellis.sweep import LENGTH
 from earmark.simd.lanes import WIDTH
 
-MARGINS_IN_PIECE = 8
+MARGINS_IN_PIECE = 16  # at most
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +48,12 @@ class Margins(NamedTuple):
             Pieces.of(cuts - margin, margin, 0, seams, sequence), Pieces.of(cuts, margin, seams, 0, sequence)
         )
 
+    @staticmethod
+    @lru_cache(maxsize=8)
+    def of_excerpts(count: int, margin: int) -> Margins:
+        """For frames that are only margins, seam after seam."""
+        return Margins.around(np.arange(1, 2 * count, 2) * margin, margin, 0)
+
 
 @lru_cache(maxsize=64)  # training asks again at every step
 def whole_sequences(packed_bounds: bytes, goes_on: bool) -> Pieces:
@@ -57,8 +63,8 @@ def whole_sequences(packed_bounds: bytes, goes_on: bool) -> Pieces:
 
 
 @lru_cache(maxsize=64)
-def cut_sequences(packed_bounds: bytes, goes_on: bool, margin: int) -> tuple[Pieces, Margins] | None:
-    """Pieces of like length that fill whole batches, or None if no sequence is long enough to cut."""
+def cut_sequences(packed_bounds: bytes, goes_on: bool, margin: int) -> tuple[Pieces, Margins | None]:
+    """Pieces of like length that fill whole batches, and the margins of any cuts."""
     bounds = np.frombuffer(packed_bounds, np.int64)
     lengths, frames = np.diff(bounds), int(bounds[-1])
     spare = len(lengths) - 1  # rounding up may cost a piece for each further sequence
@@ -67,8 +73,6 @@ def cut_sequences(packed_bounds: bytes, goes_on: bool, margin: int) -> tuple[Pie
     sequence = np.repeat(np.arange(len(lengths)), parts)
     number = np.arange(len(sequence)) - bounds_of(parts)[sequence]
     first, is_cut = bounds[sequence] + lengths[sequence] * number // parts[sequence], number > 0
-    if not is_cut.any():
-        return None
     before = np.where(is_cut, is_cut.cumsum() + goes_on, 0)
     pieces = Pieces.of(first, np.diff(first, append=frames), before, np.append(before[1:], goes_on), sequence)
-    return pieces, Margins.around(first[is_cut], margin, sequence[is_cut])
+    return pieces, Margins.around(first[is_cut], margin, sequence[is_cut]) if is_cut.any() else None

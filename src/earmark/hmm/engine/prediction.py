@@ -45,7 +45,7 @@ def predictions(
 
     def work(chunk: Chunk) -> None:
         lattice = None
-        for window in scoring.windows(chunk):
+        for window in chunk.windows():
             lattice = Lattice(chain, scoring, window, predicts=True, past=lattice)
             found.log_likelihoods[window.span], found.probabilities[window.span] = lattice.totals, lattice.predictions()
 

@@ -1,7 +1,9 @@
 """What the frames say about the states: the only view of the data that the recursions get."""
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -10,10 +12,12 @@ from numpy.typing import ArrayLike
 from earmark.arrays import Array, Floats, Ints, for_kernels
 from earmark.hmm.engine.chain import Chain
 from earmark.hmm.engine.sequences import Chunk, FrameError, Sequences
-from earmark.parallel import ordered_map
+from earmark.parallel import map_together, ordered_map
 
 type Scores = ArrayLike | Sequences
-CHUNK_NUMBERS = 1 << 18  # a chunk's arrays stay in cache, and its work dwarfs the cost of handing it to a thread
+CHUNK_NUMBERS = 1 << 20  # at most, so that a chunk's arrays stay in cache
+_LEAST_CHUNK_NUMBERS = 1 << 17  # less is not worth handing to another thread
+_WINDOWS_TO_SHARE = 4
 _NO_SYMBOLS = np.empty(0, np.int64)
 
 
@@ -61,9 +65,11 @@ class Scorer(ABC):
         """Roughly how many numbers a frame takes to work on, which sets the size of a chunk."""
         return 2 * states + 8
 
-    def chunk_frames(self, states: int) -> int:
-        """How many frames make a chunk."""
-        return max(CHUNK_NUMBERS // self.numbers_per_frame(states), 16)
+    def chunk_frames(self, states: int, frames: int) -> int:
+        """How many of so many frames make a chunk. More data has both more chunks and larger ones."""
+        per_frame = self.numbers_per_frame(states)
+        numbers = min(math.isqrt(frames * per_frame * _LEAST_CHUNK_NUMBERS), CHUNK_NUMBERS)
+        return max(numbers // per_frame, 16)
 
 
 class _AsGiven(Scorer):
@@ -98,38 +104,41 @@ def require_possible(log_likelihoods: Floats, first: int = 0) -> None:
         )
 
 
+def map_chunks[Result](function: Callable[[Chunk], Result], chunks: Iterable[Chunk]) -> Iterator[Result]:
+    """On all threads. Those of a very long sequence share its windows instead."""
+    for is_alone, run in groupby(chunks, lambda chunk: chunk.stop - chunk.start > _WINDOWS_TO_SHARE * chunk.size):
+        yield from (map if is_alone else map_together)(function, run)
+
+
 class Scoring:
     """Cuts sequences into pieces of work for a chain, and makes their evidence."""
 
-    __slots__ = "chunk_frames", "pasts", "scorer", "states"
+    __slots__ = "pasts", "scorer", "states"
 
     def __init__(self, chain: Chain, scorer: Scorer) -> None:
         self.scorer, self.pasts = scorer, chain.n_states**chain.memory
         self.states = chain.n_states * self.pasts  # with a memory, each history is scored as a state of its own
-        self.chunk_frames = scorer.chunk_frames(self.states)
+
+    def chunks(self, sequences: Sequences) -> Sequence[Chunk]:
+        return sequences.chunks(self.scorer.chunk_frames(self.states, len(sequences.frames)))
 
     def for_each_chunk(self, sequences: Sequences, work: Callable[[Chunk], object]) -> None:
-        if len(chunks := sequences.chunks(self.chunk_frames)) == 1:
+        if len(chunks := self.chunks(sequences)) == 1:
             work(chunks[0])
         else:
-            list(ordered_map(work, chunks))
-
-    def windows(self, chunk: Chunk) -> list[Chunk]:
-        """A very long sequence in stretches; any other chunk as it is."""
-        is_long = chunk.last - chunk.first == 1 and chunk.stop - chunk.start > self.chunk_frames
-        return chunk.windows(self.chunk_frames) if is_long else [chunk]
+            list(map_chunks(work, chunks))
 
     def evidence(self, chunk: Chunk) -> Evidence:
         """Check a chunk's frames and score them."""
         if chunk.whole.states is None and (table := self.scorer.look_up(chunk.frames())) is not None:
             self._check_shape(table.logs.shape, len(table.logs))
             return table
-        if len(windows := self.windows(chunk)) > 1:
-            return Evidence(np.concatenate(list(ordered_map(self._scores, windows))))
+        if chunk.is_long:
+            return Evidence(np.concatenate(map_together(self._scores, chunk.windows())))
         return Evidence(self._scores(chunk))
 
     def evidences(self, windows: list[Chunk]) -> Iterator[Evidence]:
-        return (map if self.scorer.is_table or len(windows) == 1 else ordered_map)(self.evidence, windows)
+        return (map if self.scorer.is_table else ordered_map)(self.evidence, windows)
 
     def _scores(self, window: Chunk) -> Floats:
         """A known state rules the others out."""

@@ -17,7 +17,9 @@ from earmark.hmm.kernels.trellis.sweep import SCORE, SMOOTH, TRACE
 from earmark.simd.lanes import WIDTH
 
 LEAST_MARGIN, WIDEST_MARGIN = 128, 1024  # frames
-_FEWEST_PIECES = WIDTH // 2
+_FEWEST_MARGINS = 32  # in a chunk that is worth cutting
+_COST_OF_SMOOTHING = 2  # against a forward pass alone
+_FAR_BEHIND = -60.0  # nats
 _TOLERANCE = 1e-11
 
 
@@ -33,6 +35,8 @@ def guess_seams(trellis: Trellis, margins: Margins) -> Floats:
     probe = Trellis(trellis.task, trellis.chain, trellis.evidence, trellis.weights)
     seams = np.zeros((2, margins.lead.table.shape[1] + 1, trellis.chain.n_states))
     seams[0, 1:] = probe.sweep(margins.lead, seams, goes_back=False).seams[0, 1:]
+    if trellis.chain.arcs.is_one_way:  # no guess of how far would hold, but it is enough to overrate such a state
+        seams[0] = np.maximum(seams[0], _FAR_BEHIND)
     if trellis.task in (SMOOTH, TRACE):
         if trellis.task == TRACE:
             probe.out = np.empty(trellis.evidence.frames, np.int64)
@@ -50,27 +54,23 @@ def seams_agree(task: int, guessed: Floats, found: Floats) -> bool:
     return bool(excess.min() >= -_TOLERANCE and (errors <= _TOLERANCE * guessed[1].sum(axis=-1, keepdims=True)).all())
 
 
-def sweep_whole(trellis: Trellis, bounds: Ints, ends: Floats) -> Sweep:
+def sweep_whole(trellis: Trellis, bounds: Ints, ends: Floats, goes_back: bool = True) -> Sweep:
     """`ends` is seam 0 and, for a lone sequence that goes on, the seam after it."""
-    return trellis.sweep(whole_sequences(bounds.tobytes(), ends.shape[1] > 1), ends)
+    return trellis.sweep(whole_sequences(bounds.tobytes(), ends.shape[1] > 1), ends, goes_back)
 
 
 def sweep_in_pieces(trellis: Trellis, bounds: Ints, ends: Floats) -> Sweep:
     """As `sweep_whole`, but cut wherever that is quicker and exact."""
-    arcs, widest = trellis.chain.arcs, min(int(bounds[-1]) // (_FEWEST_PIECES * MARGINS_IN_PIECE), WIDEST_MARGIN)
-    if widest < LEAST_MARGIN or (task := task_when_cut(trellis.task, arcs)) is None:
+    frames, arcs = int(bounds[-1]), trellis.chain.arcs
+    if frames < _FEWEST_MARGINS * LEAST_MARGIN or (task := task_when_cut(trellis.task, arcs)) is None:
         return sweep_whole(trellis, bounds, ends)
-    key, cut = (bounds.tobytes(), ends.shape[1] > 1), replace(trellis, task=task)
-    whole = whole_sequences(*key)
-    for margin in (LEAST_MARGIN, widest) if widest > 2 * LEAST_MARGIN else (LEAST_MARGIN,):
-        if not (plan := cut_sequences(*key, margin)):
-            break
-        pieces, margins = plan
-        steps = pieces.steps + margins.lead.steps + margins.follow.steps
-        if steps >= min(whole.steps, whole.frames / arcs.batch_cost):
-            break
-        guessed = guess_seams(cut, margins)
+    margin = min(max(-(-frames // (WIDTH * MARGINS_IN_PIECE)), LEAST_MARGIN), WIDEST_MARGIN)
+    key = bounds.tobytes(), ends.shape[1] > 1
+    whole, (pieces, margins) = whole_sequences(*key), cut_sequences(*key, margin)
+    steps = min(whole.steps, frames / arcs.batch_cost) / (_COST_OF_SMOOTHING if task != trellis.task else 1)
+    if margins and pieces.steps + margins.lead.steps + margins.follow.steps < steps:
+        guessed = guess_seams(cut := replace(trellis, task=task), margins)
         found = cut.sweep(pieces, np.concatenate([ends, guessed], axis=1))
-        if seams_agree(task, guessed, found.seams[:, ends.shape[1] :]) and found.totals.min() > -np.inf:
+        if seams_agree(task, guessed, found.seams[:, ends.shape[1] :]) and found.total > -np.inf:
             return found
     return trellis.sweep(whole, ends)

@@ -1,8 +1,9 @@
 """Observed sequences, held end to end, and how they are cut into pieces of work."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 
@@ -63,12 +64,14 @@ class Sequences:
         """Runs of whole sequences, of about `size` frames each. A longer sequence is a chunk by itself."""
         if (frames := len(self.frames)) <= size:
             return [Chunk(self, 0, len(self.bounds) - 1, 0, frames)]
-        # An even number of chunks keeps two threads equally busy.
-        marks = np.linspace(0, frames, 2 * -(-frames // (2 * size)) + 1)
-        long = np.flatnonzero(np.diff(self.bounds) > size)
-        cuts = np.unique(np.concatenate([np.searchsorted(self.bounds, marks), long, long + 1]))
+        if len(self.bounds) == 2:
+            cuts = np.arange(2)
+        else:
+            count, long = _even_count(frames, size), np.flatnonzero(np.diff(self.bounds) > size)
+            marks = np.searchsorted(self.bounds, np.arange(count + 1) * frames // count)
+            cuts = np.array(sorted({*marks.tolist(), *long.tolist(), *(long + 1).tolist()}))
         pairs = zip(pairwise(cuts.tolist()), pairwise(self.bounds[cuts].tolist()), strict=True)
-        chunks = [Chunk(self, *sequences, *frames) for sequences, frames in pairs]
+        chunks = [Chunk(self, *sequences, *frames, size) for sequences, frames in pairs]
         return _Loading(chunks) if isinstance(self.frames, Streamed) else chunks
 
     def windows(self, size: int = 1 << 16) -> list[Chunk]:
@@ -85,13 +88,17 @@ class Sequences:
 
 @dataclass(slots=True)
 class Chunk:
-    """The sequences `first` to `last` of `whole`, which are its frames `start` to `stop` (ends excluded)."""
+    """The sequences `first` to `last` of `whole`, which are its frames `start` to `stop` (ends excluded).
+
+    A lone sequence of more than `size` frames is worked on in windows.
+    """
 
     whole: Sequences
     first: int
     last: int
     start: int
     stop: int
+    size: int = sys.maxsize
 
     @property
     def sequences(self) -> slice:
@@ -124,7 +131,7 @@ class Chunk:
             (self.sequences.start, self.span.start),
             self.whole.name,
         )
-        return Chunk(own, 0, len(own), 0, self.stop - self.start)
+        return Chunk(own, 0, len(own), 0, self.stop - self.start, self.size)
 
     @contextmanager
     def locating_errors(self) -> Iterator[None]:
@@ -137,7 +144,7 @@ class Chunk:
     def located(self, error: FrameError) -> ValueError:
         return ValueError(f"{self.whole.locate(self.start + error.frame)} {error.problem}.")
 
-    def around(self, places: list[int], margin: int) -> Chunk:
+    def around(self, places: Sequence[int], margin: int) -> Chunk:
         """The frames within `margin` of each of these places in `whole`, as one sequence."""
         spans, states = [slice(place - margin, place + margin) for place in places], self.whole.states
         own = Sequences.of(np.concatenate([self.whole.frames[span] for span in spans]))
@@ -153,10 +160,19 @@ class Chunk:
             return np.array([0, self.stop - self.start])
         return bounds - self.start if self.start else bounds
 
-    def windows(self, size: int) -> list[Chunk]:
-        """Stretches of at most `size` frames."""
-        pieces = spans(self.stop - self.start, size)
-        return [replace(self, start=self.start + span.start, stop=self.start + span.stop) for span in pieces]
+    @property
+    def is_long(self) -> bool:
+        return self.stop - self.start > self.size and self.last - self.first == 1
+
+    def windows(self, size: int | None = None) -> list[Chunk]:
+        """Stretches of at most `size` frames. By default, an even number if it `is_long`, and otherwise itself."""
+        if size is None and not self.is_long:
+            return [self]
+        frames = self.stop - self.start
+        pieces = spans(frames, size or -(-frames // _even_count(frames, self.size)))
+        return [
+            Chunk(self.whole, self.first, self.last, self.start + own.start, self.start + own.stop) for own in pieces
+        ]
 
 
 class _Loading(Sequence[Chunk]):
@@ -173,6 +189,11 @@ class _Loading(Sequence[Chunk]):
 
     def __getitem__(self, number: int) -> Chunk:  # type: ignore[override]
         return self._chunks[number].loaded()
+
+
+def _even_count(frames: int, size: int) -> int:
+    """An even number of parts keeps two threads equally busy."""
+    return 2 * -(-frames // (2 * size))
 
 
 @lru_cache(maxsize=1024)

@@ -49,10 +49,11 @@ def posteriors(
         own, out = shares[chunk.span], totals[chunk.sequences]
         if chain.is_extended:
             lattice = Lattice(chain, scoring, chunk)
-            out[:], own[:] = lattice.totals, lattice.by_state(lattice.occupancy())
+            out[:], own[:], total = lattice.totals, lattice.by_state(lattice.occupancy()), lattice.totals.sum()
         else:
-            out[:] = Job(SMOOTH, chain.packed, scoring, shares).run(chunk).totals
-        if out.min() == -np.inf:
+            found = Job(SMOOTH, chain.packed, scoring, shares).run(chunk)
+            out[:], total = found.totals, found.total
+        if total == -np.inf:
             own[np.repeat(out == -np.inf, np.diff(chunk.bounds()))] = np.nan
 
     scoring.for_each_chunk(sequences, work)

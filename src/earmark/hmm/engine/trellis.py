@@ -1,18 +1,19 @@
 """Calls the trellis kernel: in the quickest arithmetic that is exact, and with the memory that it needs."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from earmark.arrays import Array, Floats
-from earmark.hmm.engine.arcs import NO_LAYOUT
+from earmark.hmm.engine.arcs import NO_LAYOUT, Arcs
 from earmark.hmm.engine.packing import PackedChain
 from earmark.hmm.engine.pieces import Pieces
 from earmark.hmm.engine.scores import Evidence
 from earmark.hmm.kernels.trellis import max_plus, scaled, unbounded
 from earmark.hmm.kernels.trellis.matrix import BY_DIAGONAL
-from earmark.hmm.kernels.trellis.sweep import SCORE, SMOOTH, TRACE, compiled, work_size
+from earmark.hmm.kernels.trellis.sweep import INEXACT, SCORE, SMOOTH, TRACE, Layout, compiled, work_size
 from earmark.simd.scratch import reusable
 
 NO_FLOATS, NO_INTS = np.empty(0), np.empty(0, np.int64)
@@ -20,12 +21,19 @@ NO_FLOATS, NO_INTS = np.empty(0), np.empty(0, np.int64)
 
 @dataclass(slots=True)
 class Sweep:
-    """Each sequence's score, the `seams` as they were found, and any expected `moves` and `statistics`."""
+    """The score of all and of each sequence, the `seams` as they were found, and any expected `moves` and `statistics`."""
 
+    total: float
     totals: Floats
     seams: Floats
     moves: Floats
     statistics: Any = 0.0
+
+    def __add__(self, later: Sweep) -> Sweep:
+        """Of two stretches of one sequence."""
+        seams = np.concatenate([self.seams[:, :1], later.seams[:, 1:2]], axis=1)
+        sums = self.moves + later.moves, self.statistics + later.statistics
+        return Sweep(self.total + later.total, self.totals + later.totals, seams, *sums)
 
     @property
     def starts(self) -> Floats:
@@ -51,34 +59,53 @@ class Trellis:
 
     def sweep(self, pieces: Pieces, seams: Floats, goes_back: bool = True) -> Sweep:
         """`seams` has the log predictions and then the shares, as (2, seams, states)."""
-        task, chain, evidence, arcs = self.task, self.chain, self.evidence, self.chain.arcs
-        is_batch, goes_back = pieces.steps * arcs.batch_cost < pieces.frames, goes_back and task != SCORE
-        layout, reverse = arcs.in_batch if is_batch else arcs.singly, NO_LAYOUT
-        if task == SMOOTH:
-            reverse = arcs.reverse.in_batch if is_batch else arcs.reverse.singly
-        pitch = len(layout[2]) - (BY_DIAGONAL not in (layout[0], reverse[0]))
-        out = (NO_INTS if task == TRACE else NO_FLOATS) if self.out is None else self.out.reshape(-1)
-        for arithmetic in (max_plus,) if task == TRACE else (scaled, unbounded):
+        task, chain, (logs, symbols, likelihoods) = self.task, self.chain, self.evidence
+        is_batch, goes_back = pieces.steps * chain.arcs.batch_cost < pieces.frames, goes_back and task != SCORE
+        out = (NO_INTS if task == TRACE else NO_FLOATS) if self.out is None else self.out.ravel()
+        for is_linear, kernel, layout, reverse, pitch, size, size_per_frame in _attempts(chain.arcs, task, is_batch):
+            totals, found = np.zeros(pieces.sequences), np.zeros(seams.shape)
             moves = np.zeros(len(chain.moves)) if self.counts_moves else NO_FLOATS
-            found = Sweep(np.zeros(pieces.sequences), np.zeros(seams.shape), moves)
-            if task != TRACE:
+            if task != TRACE and self.out is not None:
                 out.fill(0)
-            if compiled(arithmetic, task)(
+            total = kernel(
                 layout,
                 reverse,
-                chain.moves if arithmetic is scaled else chain.log_moves,
-                evidence.likelihoods if arithmetic is scaled and len(evidence.symbols) else evidence.logs,
-                evidence.symbols,
+                chain.moves if is_linear else chain.log_moves,
+                likelihoods if is_linear and likelihoods is not None else logs,
+                symbols,
                 pieces.table,
                 NO_FLOATS if self.weights is None else self.weights,
                 seams,
                 pitch,
                 goes_back,
-                reusable(work_size(arithmetic.PARTS, pitch, layout, reverse, pieces.longest * goes_back)),
-                found.totals,
-                found.seams,
+                reusable(size + size_per_frame * pieces.longest * goes_back),
+                totals,
+                found,
                 out,
-                found.moves,
-            ):
+                moves,
+            )
+            if total != INEXACT:
                 break
-        return found
+        return Sweep(total, totals, found, moves)
+
+
+@lru_cache(maxsize=32)
+def _attempts(arcs: Arcs, task: int, is_batch: bool) -> list[tuple[bool, Any, Layout, Layout, int, int, int]]:
+    """For each arithmetic in turn: whether it takes probabilities or their logs, its kernel, and what that needs."""
+    layout, reverse = arcs.in_batch if is_batch else arcs.singly, NO_LAYOUT
+    if task == SMOOTH:
+        reverse = arcs.reverse.in_batch if is_batch else arcs.reverse.singly
+    blocks = len(layout[2]) - 1
+    # An odd pitch spreads a batch's rows over the cache's sets, and a diagonal needs a gap to overhang.
+    pitch = blocks | 1 if is_batch else blocks + (BY_DIAGONAL in (layout[0], reverse[0]))
+    return [
+        (
+            each is scaled,
+            compiled(each, task, is_batch),
+            layout,
+            reverse,
+            pitch,
+            *work_size(each.PARTS, pitch, layout, reverse),
+        )
+        for each in ((max_plus,) if task == TRACE else (scaled, unbounded))
+    ]

@@ -48,9 +48,10 @@ def viterbi(chain: Chain, scores: Scores, lengths: ArrayLike | None = None, *, s
             lattice = Lattice(chain, scoring, chunk, only_best=True)
             totals[chunk.sequences], path[chunk.span] = lattice.totals, lattice.best_path()
         else:
-            totals[chunk.sequences] = own = Job(TRACE, chain.packed, scoring, path).run(chunk).totals
-            if own.min() == -np.inf:
-                path[chunk.span][np.repeat(own == -np.inf, np.diff(chunk.bounds()))] = -1
+            found = Job(TRACE, chain.packed, scoring, path).run(chunk)
+            totals[chunk.sequences] = found.totals
+            if found.total == -np.inf:
+                path[chunk.span][np.repeat(found.totals == -np.inf, np.diff(chunk.bounds()))] = -1
 
     scoring.for_each_chunk(sequences, work)
     return Alignment(totals, path)

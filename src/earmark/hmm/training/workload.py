@@ -2,15 +2,21 @@
 
 from collections.abc import Callable
 from functools import partial, reduce
-from itertools import groupby
 from operator import add
 
 from earmark.cluster import Resident, has_cluster
-from earmark.hmm.engine import Chunk, Counts, Sequences, Streamed, count_all_paths, count_best_path, count_histories
+from earmark.hmm.engine import (
+    SHARD,
+    Chunk,
+    Counts,
+    Sequences,
+    Streamed,
+    count_all_paths,
+    count_best_path,
+    count_histories,
+    count_in_shards,
+)
 from earmark.hmm.training.model import Model
-from earmark.parallel import ordered_map
-
-_SHARD = 32  # chunks that make a piece of work for a cluster
 
 
 class Workload:
@@ -22,9 +28,9 @@ class Workload:
     def __init__(self, sequences: Sequences, like: Model, is_viterbi: bool = False) -> None:
         self.frames, self.is_viterbi = len(sequences.frames), is_viterbi
         self._chunks = sequences.chunks(
-            like.emission.chunk_frames(count_histories(like.chain.n_states, like.chain.memory))
+            like.emission.chunk_frames(count_histories(like.chain.n_states, like.chain.memory), self.frames)
         )
-        self._shards = -(-len(self._chunks) // _SHARD)
+        self._shards = -(-len(self._chunks) // SHARD)
         self._resident = Resident(self._shard) if self._shards > 1 and has_cluster() else None
         # Runs that share a stream, or shards on a cluster, take turns; each then has every core.
         self.takes_turns = self._resident is not None or isinstance(sequences.frames, Streamed)
@@ -36,11 +42,10 @@ class Workload:
             return reduce(add, self._resident.map(partial(_count_shard, count), jobs))
         if len(self._chunks) == 1:
             return count(self._chunks[0])
-        shards = groupby(enumerate(ordered_map(count, self._chunks)), lambda numbered: numbered[0] // _SHARD)
-        return reduce(add, (reduce(add, (part for _, part in shard)) for _, shard in shards))
+        return reduce(add, count_in_shards(count, self._chunks))
 
     def _shard(self, shard: int) -> list[Chunk]:
-        return [self._chunks[number].loaded() for number in range(len(self._chunks))[shard * _SHARD :][:_SHARD]]
+        return [self._chunks[number].loaded() for number in range(len(self._chunks))[shard * SHARD :][:SHARD]]
 
 
 def _count_shard(count: Callable[[Chunk], Counts], chunks: list[Chunk], _: None) -> Counts:

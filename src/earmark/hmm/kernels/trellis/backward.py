@@ -5,10 +5,10 @@ from typing import Any
 from earmark.compiler import inline
 from earmark.hmm.kernels.trellis.job import Memory, Pieces, Seams, Table, rows_at
 from earmark.hmm.kernels.trellis.matrix import BY_DIAGONAL, Matrix
-from earmark.hmm.kernels.trellis.rows import Rows, add, read, row_sum
+from earmark.hmm.kernels.trellis.rows import Rows, add, read, row_sum, states_of
 from earmark.simd.elementary import LOWEST, exp
-from earmark.simd.lanes import WIDTH, lane, maximum, splat, where
-from earmark.simd.memory import Pointer, Vectors, numbers
+from earmark.simd.lanes import WIDTH, Lanes, choose, highest, lane, lane_numbers, lowest, maximum, minimum, splat, where
+from earmark.simd.memory import Pointer, Vectors, gather, numbers, scatter
 
 _TIE = 1e-11  # nats; paths this close are equal, so that rounding does not choose between them
 
@@ -58,7 +58,7 @@ def smooth(
             arithmetic.count(rows, reverse, belief, t, pieces.longest, tallies)
         if t + 1 >= pieces.shortest:
             for block in range(rows.blocks):
-                shares[block] = where(known == t, final[block], shares[block])
+                shares[block] += where(known == t, final[block], 0.0)
         if writes:
             at = rows_at(rows, out, pieces, t)
             for block in range(rows.blocks):
@@ -68,39 +68,55 @@ def smooth(
 
 
 @inline
-def _origin(rows: Rows, matrix: Matrix, belief: Vectors, piece: int, state: int) -> int:
-    """The last state from which `state` is best reached."""
-    if rows.is_batch:
-        block, position, spacing, shift, scale = state, 0, 1, piece, 3
-    else:
-        block, position, spacing, scale = state >> 3, state & (WIDTH - 1), WIDTH, 0
-        shift = position if matrix.form == BY_DIAGONAL else 0
-    enough, origin = maximum(numbers(belief + rows.stride)[(state << scale) + piece] - _TIE, LOWEST), 0
+def _origin(rows: Rows, matrix: Matrix, belief: Vectors, state: int) -> int:
+    """For a lone piece, the last state from which `state` is best reached."""
+    block, position = state >> 3, state & (WIDTH - 1)
+    shift = position if matrix.form == BY_DIAGONAL else 0
+    enough, origin = maximum(numbers(belief + rows.stride)[state] - _TIE, LOWEST), 0
     for term in range(matrix.firsts[block], matrix.firsts[block + 1]):
         source = matrix.sources[term] + shift
-        arrival = numbers(belief)[source] + numbers(matrix.weights)[term * spacing + position]
-        origin = source if arrival >= enough else origin
-    return origin >> scale
+        origin = choose(numbers(belief)[source] + numbers(matrix.weights + term)[position] >= enough, source, origin)
+    return origin
+
+
+@inline
+def _origins(rows: Rows, matrix: Matrix, belief: Vectors, states: Lanes) -> Lanes:
+    """`_origin` for each lane."""
+    if not rows.is_batch:
+        return splat(_origin(rows, matrix, belief, lane(states, 0)))
+    enough = maximum(gather(numbers(belief + rows.stride), states * WIDTH + lane_numbers(), 1) - _TIE, LOWEST)
+    origins, weights = splat(0), numbers(matrix.weights)
+    if matrix.is_dense:
+        for source in range(rows.states):
+            origins = where(belief[source] + gather(weights + source, states, rows.states) >= enough, source, origins)
+        return origins
+    first, stop = gather(matrix.firsts, states, 1), gather(matrix.firsts + 1, states, 1)
+    for number in range(highest(stop - first)):
+        terms = maximum(minimum(first + number, stop - 1), 0)  # a state with fewer repeats its last
+        sources = gather(matrix.sources, terms, 1)
+        arrivals = gather(numbers(belief), sources + lane_numbers(), 1) + gather(weights, terms, 1)
+        origins = where(arrivals >= enough, sources >> 3, origins)
+    return origins
 
 
 @inline
 def trace(
     rows: Rows, matrix: Matrix, pieces: Pieces, given: Seams, found: Seams, memory: Memory, path: Pointer
 ) -> None:
-    """Viterbi's path. At a seam, a state has a share of one. Only the winner's origins are ever worked out."""
+    """Viterbi's path. At a seam, its state has a share of one. Only the winner's origins are ever worked out."""
+    is_cut, last = pieces.after > 0, splat(rows.states - 1)
+    for block in range(rows.blocks):
+        shares = where(is_cut, read(rows, given.shares, pieces.after, block, 0.0) - 1.0, memory.final[block])
+        last = minimum(last, where(shares >= -_TIE, states_of(rows, block), last))
+    last = states = last if rows.is_batch else splat(lowest(last))
+    known = where(is_cut, pieces.length, pieces.length - 1)  # the frame whose state is `last`
+    for t in range(pieces.longest - 1, -1, -1):
+        states = _origins(rows, matrix, memory.history + t * memory.hop + rows.stride, states)
+        if t + 1 >= pieces.shortest:
+            states = where(known > t, states, last)
+        if rows.is_batch:  # what a lane writes past its piece's end, it writes over on reaching it
+            scatter(path, pieces.first + minimum(pieces.length - 1, t), 1, states)
+        else:
+            path[lane(pieces.first, 0) + t] = lane(states, 0)
     for piece in range(pieces.used):
-        first, last, after = lane(pieces.first, piece), lane(pieces.length, piece) - 1, lane(pieces.after, piece)
-        state = 0
-        for other in range(rows.states - 1, -1, -1):
-            best = numbers(memory.final)[other * WIDTH + piece if rows.is_batch else other] >= -_TIE
-            state = other if (given.shares[after * rows.states + other] > 0 if after else best) else state
-        belief = memory.history + last * memory.hop + rows.stride
-        path[first + last] = _origin(rows, matrix, belief, piece, state) if after else state
-    for t in range(pieces.longest - 2, -1, -1):
-        belief = memory.history + t * memory.hop + rows.stride
-        for piece in range(pieces.used):  # they take turns, as each step waits for the one before
-            if t + 1 < lane(pieces.length, piece):
-                at = lane(pieces.first, piece) + t
-                path[at] = _origin(rows, matrix, belief, piece, path[at + 1])
-    for piece in range(pieces.used):
-        found.shares[lane(pieces.before, piece) * rows.states + path[lane(pieces.first, piece)]] += 1.0
+        found.shares[lane(pieces.before, piece) * rows.states + lane(states, piece)] += 1.0

@@ -4,11 +4,11 @@ import math
 from typing import Any
 
 from earmark.compiler import inline
-from earmark.hmm.kernels.trellis.job import Memory, Pieces, Seams, Table, rows_at
+from earmark.hmm.kernels.trellis.job import READ_TOGETHER, Memory, Pieces, Seams, Table, rows_at
 from earmark.hmm.kernels.trellis.matrix import Matrix
 from earmark.hmm.kernels.trellis.rows import Rows, add, read, row_max, row_sum
 from earmark.simd.elementary import LOWEST, exp, log
-from earmark.simd.lanes import Lanes, any_of, maximum, splat, where
+from earmark.simd.lanes import Lanes, any_of, maximum, minimum, splat, where
 from earmark.simd.memory import Vectors
 
 
@@ -37,20 +37,25 @@ def forward(
     predicted, final = memory.history, memory.final
     for block in range(rows.blocks):
         arithmetic.encode(predicted + block, rows.pitch, read(rows, given.predictions, pieces.before, block, -math.inf))
-    offset = final_offset = splat(0.0)
+    for part in range(2 * rows.stride):
+        final[part] = splat(0.0)
+    offset, final_offset, together = splat(0.0), splat(0.0), 1 if rows.is_batch else READ_TOGETHER
     for t in range(pieces.longest):
+        if t & (together - 1) == 0:  # a lone piece would wait for each frame's evidence in turn
+            for ahead in range(minimum(together, pieces.longest - t)):
+                at = rows_at(rows, scores, pieces, t + ahead)
+                offset += _read_evidence(arithmetic, rows, scores, at, memory.current + ahead * rows.stride)
+        evidence, left = memory.current + (t & (together - 1)) * rows.stride, pieces.length - t
         belief, following = predicted + rows.stride, predicted + memory.hop
-        peak = _read_evidence(arithmetic, rows, scores, rows_at(rows, scores, pieces, t), memory.current)
-        divisor, is_inexact = arithmetic.advance(rows, matrix, predicted, memory.current, belief, following)
-        if any_of(is_inexact & (pieces.length > t)):
+        divisor, is_exact = arithmetic.advance(rows, matrix, predicted, evidence, belief, following, left)
+        if not is_exact:
             return offset, False
-        predicted, offset = following, offset + (peak + divisor)
-        if t + 1 >= pieces.shortest and any_of(pieces.length == t + 1):
-            is_going = pieces.length > t
-            final_offset = where(is_going, offset, final_offset)
-            for at in range(rows.stride):
-                final[at] = where(is_going, belief[at], final[at])
-                final[rows.stride + at] = where(is_going, following[at], final[rows.stride + at])
+        predicted, offset = following, offset + divisor
+        if t + 1 >= pieces.shortest and any_of(left == 1):
+            final_offset += where(left == 1, offset, 0.0)
+            for part in range(rows.stride):
+                final[part] += where(left == 1, belief[part], 0.0)
+                final[rows.stride + part] += where(left == 1, following[part], 0.0)
     return final_offset, True
 
 

@@ -7,6 +7,8 @@ from earmark.hmm.kernels.trellis.rows import Rows, look_up
 from earmark.simd.lanes import Lanes, Mask, minimum
 from earmark.simd.memory import Pointer, Vectors
 
+READ_TOGETHER = 8  # frames
+
 
 class Pieces(NamedTuple):
     """The stretch of frames that each lane follows, and the seams `before` and `after` it.
@@ -47,7 +49,7 @@ class Table(NamedTuple):
 class Memory(NamedTuple):
     """Working rows. `history` has a frame's prediction and then its belief, and the next frame's `hop` vectors on."""
 
-    current: Vectors
+    current: Vectors  # `READ_TOGETHER` rows
     final: Vectors  # two rows
     history: Vectors
     hop: int

@@ -5,7 +5,7 @@ import math
 from earmark.compiler import inline
 from earmark.hmm.kernels.trellis.matrix import Matrix, multiply
 from earmark.hmm.kernels.trellis.rows import Rows, row_max, row_peak
-from earmark.simd.lanes import Lanes, Mask, any_of, maximum, splat
+from earmark.simd.lanes import Lanes, any_of, maximum, splat
 from earmark.simd.memory import Vectors
 
 _LOWEST_PEAK = -256.0  # a row is moved back to zero before it grows too large to tell paths apart
@@ -30,8 +30,8 @@ def logs_of(block: Vectors, pitch: int) -> Lanes:
 
 @inline
 def advance(
-    rows: Rows, matrix: Matrix, predicted: Vectors, evidence: Vectors, belief: Vectors, following: Vectors
-) -> tuple[Lanes, Mask]:
+    rows: Rows, matrix: Matrix, predicted: Vectors, evidence: Vectors, belief: Vectors, following: Vectors, left: Lanes
+) -> tuple[Lanes, bool]:
     peaks, peak = splat(-math.inf), splat(0.0)
     for block in range(rows.blocks):
         belief[block] = predicted[block] + evidence[block]
@@ -41,4 +41,4 @@ def advance(
         for block in range(rows.blocks):
             belief[block] -= peak
     multiply(rows, matrix, matrix.weights, belief, following, True)
-    return peak, splat(False)
+    return peak, True

@@ -10,12 +10,13 @@ import math
 from earmark.compiler import inline
 from earmark.hmm.kernels.trellis.matrix import Matrix, inputs_of, multiply, weights_of
 from earmark.hmm.kernels.trellis.rows import Rows, row_max, row_sum, states_of
-from earmark.simd.elementary import LN2, exp, exponent, log, power_of_two
-from earmark.simd.lanes import Lanes, Mask, any_of, maximum, minimum, splat, where
+from earmark.simd.elementary import LN2, exp_in_range, exponent, log, power_of_two
+from earmark.simd.lanes import Lanes, any_of, maximum, minimum, splat, where
 from earmark.simd.memory import Vectors
 
 _FLOOR = 1e-250
 _LEAST = 1e-275  # stands for any smaller likelihood that is not a true zero
+_LOG_LEAST = math.log(_LEAST)
 _LOW, _HIGH = 2.0**-100, 2.0**20  # the range of a row's sum
 _COUNTED_TOGETHER = 16  # frames, while they are in the nearest cache
 
@@ -28,7 +29,7 @@ IS_MAX_PLUS = False
 @inline
 def encode(block: Vectors, pitch: int, logs: Lanes) -> None:
     """Store probabilities, given their logarithms."""
-    block[0] = where(logs > -math.inf, maximum(exp(logs), _LEAST), 0.0)
+    block[0] = where(logs > -math.inf, exp_in_range(maximum(logs, _LOG_LEAST)), 0.0)
 
 
 @inline
@@ -51,9 +52,12 @@ def values_of(block: Vectors, pitch: int) -> Lanes:
 
 @inline
 def advance(
-    rows: Rows, matrix: Matrix, predicted: Vectors, evidence: Vectors, belief: Vectors, following: Vectors
-) -> tuple[Lanes, Mask]:
-    """Write a frame's belief and the next prediction. Return the log of their divisor, and which are inexact."""
+    rows: Rows, matrix: Matrix, predicted: Vectors, evidence: Vectors, belief: Vectors, following: Vectors, left: Lanes
+) -> tuple[Lanes, bool]:
+    """Write a frame's belief and the next prediction. Return the log of their divisor, and whether they are exact.
+
+    Lanes that have no frames `left` do not matter.
+    """
     sums, least = splat(0.0), splat(math.inf)
     for block in range(rows.blocks):
         product = predicted[block] * evidence[block]
@@ -61,19 +65,20 @@ def advance(
         belief[block] = product
         sums += product
     multiply(rows, matrix, matrix.weights, belief, following, False)
-    is_inexact = least < _FLOOR / matrix.least_weight
-    if any_of(is_inexact):
-        is_faint, least = row_max(rows, where(is_inexact, 1.0, 0.0)) > 0.0, splat(math.inf)
+    is_faint = least < _FLOOR / matrix.least_weight
+    if any_of(is_faint):
+        is_watched, least = (row_max(rows, where(is_faint, 1.0, 0.0)) > 0.0) & (left > 0), splat(math.inf)
         for block in range(rows.blocks):
             least = minimum(least, where(states_of(rows, block) < rows.states, following[block], math.inf))
-        is_inexact = is_faint & (least < _FLOOR)
+        if any_of(is_watched & (least < _FLOOR)):
+            return sums, False
     mass, bits = row_sum(rows, sums), splat(0.0)
     if any_of((mass < _LOW) | (mass > _HIGH)):
         bits = exponent(mass)
         for block in range(rows.blocks):
             belief[block] *= power_of_two(0.0 - bits)
             following[block] *= power_of_two(0.0 - bits)
-    return bits * LN2, is_inexact
+    return bits * LN2, True
 
 
 @inline
@@ -95,16 +100,22 @@ def count(rows: Rows, reverse: Matrix, belief: Vectors, t: int, frames: int, tal
     """After `retreat` to frame `t` of `frames`, add the expected transitions to a vector for each term."""
     if t % _COUNTED_TOGETHER:
         return
+    together, hop = minimum(frames - t, _COUNTED_TOGETHER), 2 * rows.stride
     for block in range(rows.blocks):
-        stop = reverse.firsts[block + 1]
-        for term in range(reverse.firsts[block], stop, 2):
-            other = minimum(term + 1, stop - 1)  # two terms share each load; an odd one out is paired with itself
-            a = b = splat(0.0)
-            for ahead in range(minimum(frames - t, _COUNTED_TOGETHER)):
-                row = belief + 2 * ahead * rows.stride
-                a += row[block] * inputs_of(reverse, row + rows.stride, term)
-                b += row[block] * inputs_of(reverse, row + rows.stride, other)
-            tallies[term], tallies[other] = (
-                tallies[term] + a * weights_of(reverse, reverse.weights, term),
-                tallies[other] + b * weights_of(reverse, reverse.weights, other),
-            )
+        term, stop = reverse.firsts[block], reverse.firsts[block + 1]
+        while term < stop:
+            a = b = c = d = splat(0.0)
+            is_four = term + 4 <= stop  # then they share each load of the belief
+            for ahead in range(together):
+                source, ratios = belief[ahead * hop + block], belief + (ahead * hop + rows.stride)
+                a += source * inputs_of(reverse, ratios, term)
+                if is_four:
+                    b += source * inputs_of(reverse, ratios, term + 1)
+                    c += source * inputs_of(reverse, ratios, term + 2)
+                    d += source * inputs_of(reverse, ratios, term + 3)
+            tallies[term] += a * weights_of(reverse, reverse.weights, term)
+            if is_four:
+                tallies[term + 1] += b * weights_of(reverse, reverse.weights, term + 1)
+                tallies[term + 2] += c * weights_of(reverse, reverse.weights, term + 2)
+                tallies[term + 3] += d * weights_of(reverse, reverse.weights, term + 3)
+            term += 4 if is_four else 1

@@ -10,7 +10,7 @@ from earmark.compiler import inline
 from earmark.hmm.kernels.trellis.matrix import Matrix, inputs_of, multiply, weights_of
 from earmark.hmm.kernels.trellis.rows import Rows, row_max, row_peak
 from earmark.simd.elementary import LN2, exp_in_parts, exponent, log, power_of_two
-from earmark.simd.lanes import Lanes, Mask, any_of, mantissa, maximum, splat
+from earmark.simd.lanes import Lanes, any_of, mantissa, maximum, splat
 from earmark.simd.memory import Vectors
 
 _HIGHEST_MANTISSA, _LOWEST_PEAK = 2.0**100, -256.0  # a row is tidied when it leaves these
@@ -51,8 +51,8 @@ def _normalise(rows: Rows, row: Vectors) -> Lanes:
 
 @inline
 def advance(
-    rows: Rows, matrix: Matrix, predicted: Vectors, evidence: Vectors, belief: Vectors, following: Vectors
-) -> tuple[Lanes, Mask]:
+    rows: Rows, matrix: Matrix, predicted: Vectors, evidence: Vectors, belief: Vectors, following: Vectors, left: Lanes
+) -> tuple[Lanes, bool]:
     pitch, largest, peaks, bits = rows.pitch, splat(0.0), splat(-math.inf), splat(0.0)
     for block in range(rows.blocks):
         product, power = predicted[block] * evidence[block], predicted[pitch + block] + evidence[pitch + block]
@@ -69,7 +69,7 @@ def advance(
             weight = weights_of(matrix, matrix.weights, term) * power_of_two(power - following[pitch + block])
             sums += inputs_of(matrix, belief, term) * weight
         following[block] = sums
-    return bits * LN2, splat(False)
+    return bits * LN2, True
 
 
 @inline
