@@ -52,7 +52,7 @@ def test_fitting(client, family, chunk_numbers, monkeypatch):
 
 
 def test_sequences_are_sent_once_and_a_killed_worker_changes_nothing(client, monkeypatch):
-    monkeypatch.setattr(scores, "CHUNK_NUMBERS", 200)
+    monkeypatch.setattr(scores, "CHUNK_NUMBERS", 800)
     parts, sent, scatter = np.split(example().sample(20, 0, n_sequences=600)[0], 600), [], client.scatter
     monkeypatch.setattr(client, "scatter", lambda *given, **options: sent.append(1) or scatter(*given, **options))
 

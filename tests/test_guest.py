@@ -5,6 +5,7 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -12,7 +13,7 @@ from pathlib import Path
 import numba
 import pytest
 import soundfile
-from numba.core import caching, cpu
+from numba.core import caching, codegen, cpu
 from packaging.requirements import Requirement
 from threadpoolctl import threadpool_info
 
@@ -90,6 +91,8 @@ def test_the_private_parts_of_numba_that_the_kernels_use_are_there_and_its_versi
     assert "99" not in allowed
     assert {"_nrt", "no_cfunc_wrapper", "no_cpython_wrapper", "forceinline"} <= set(dir(cpu.CPUTargetOptions))
     assert {"load_overload", "save_overload", "flush"} <= set(dir(caching.FunctionCache))
+    overridden = {"_optimize_functions", "_optimize_final_module", "_finalize_final_module"}
+    assert overridden <= set(dir(codegen.JITCodeLibrary))
     assert isinstance(numba.njit(cache=True)(lambda: 0)._cache, caching.FunctionCache)
 
 
@@ -116,3 +119,17 @@ def test_a_signal_stops_the_service_quietly_while_a_client_is_connected(stop):
             assert b"pong" in client.recv(1000)
             service.send_signal(stop)
             assert (service.communicate(timeout=60)[1], service.returncode) == ("", 0)
+
+
+@pytest.mark.parametrize("threads", [1, 2, 5])
+def test_shared_tasks_come_back_in_order_and_the_first_error_wins(threads):
+    parallel.set_threads(threads)
+    assert parallel.map_together(lambda n: time.sleep(n % 3 / 1000) or n * n, range(40)) == [n * n for n in range(40)]
+
+    def fail(number):
+        time.sleep(0.05 * (number == 3))
+        if number >= 3:
+            raise ValueError(number)
+
+    with pytest.raises(ValueError, match=r"^3$"):
+        parallel.map_together(fail, range(40))

@@ -50,7 +50,7 @@ def kernel[Function: Callable[..., Any]](function: Function, compiler: type = Ke
 
 
 def vector_kernel[Function: Callable[..., Any]](function: Function, *variant: object) -> Function:
-    """A kernel that is written with `earmark.simd`, whose loops are left as they are.
+    """A kernel whose loops are left as they are, because they are short or are written with `earmark.simd`.
 
     A closure is compiled for the constants that it holds. Its `variant` names them, so that each has its own file.
     """

@@ -6,9 +6,9 @@ import numpy as np
 
 from earmark.arrays import Array, Floats, Ints, for_kernels
 from earmark.compiler import kernel, vector_kernel
-from earmark.simd.lanes import TILE, minimum, splat_tile, where
-from earmark.simd.memory import load_tile, peek, poke, store
-from earmark.simd.scratch import read_columns, tiles
+from earmark.simd.lanes import TILE, WIDTH, minimum, splat_tile, where
+from earmark.simd.memory import load_tile, numbers, peek, poke, store, vectors
+from earmark.simd.scratch import read_columns
 
 Work = tuple[Floats, Ints, Floats]  # what `_assign` writes to
 _SEEDING_POINTS_PER_CENTRE, _CANDIDATES = 200, 3
@@ -19,14 +19,14 @@ _SETTLED = 1e-3  # stop when a round gains less than this share of the distortio
 def nearest(points: Array, centres: Array) -> Ints:
     """The index of each point's nearest centre."""
     labels = np.empty(len(points), np.int64)
-    _assign(for_kernels(points), for_kernels(centres), tiles(points.shape[1] + 2), labels, np.empty(len(points)))
+    _assign(for_kernels(points), for_kernels(centres), _tiles_for(points), labels, np.empty(len(points)))
     return labels
 
 
 def kmeans(points: Array, count: int, rng: np.random.Generator, tries: int = 1, rounds: int = 50) -> Array:
     """`count` centres: the best of `tries` runs of Lloyd's algorithm from k-means++ seeds."""
     points, most, runs = for_kernels(points), _SEEDING_POINTS_PER_CENTRE * count, []
-    work = tiles(points.shape[1] + 2), np.empty(len(points), np.int64), np.empty(len(points))
+    work = _tiles_for(points), np.empty(len(points), np.int64), np.empty(len(points))
     for _ in range(tries):
         some = points[rng.integers(len(points), size=most)] if len(points) > most else points
         centres = some[[rng.integers(len(some))] * count]
@@ -45,6 +45,10 @@ def sums_by_label(points: Array, labels: Ints, count: int) -> Floats:
     """For each label from 0 to `count` - 1, the sum of the points that have it."""
     _add_up(np.ascontiguousarray(points), labels, sums := np.zeros((count, points.shape[1])))
     return sums
+
+
+def _tiles_for(points: Array) -> Floats:
+    return np.empty((points.shape[1] + 2) * TILE + WIDTH)
 
 
 @vector_kernel
@@ -99,9 +103,9 @@ def _lloyd(points: Floats, rounds: int, work: Work, sums: Floats, centres: Float
 
 
 @vector_kernel
-def _assign(points: Floats, centres: Floats, work: Floats, labels: Ints, distances: Floats) -> None:
-    """Each point's nearest centre and its squared distance. `work` has two tiles more than there are features."""
-    features = points.shape[1]
+def _assign(points: Floats, centres: Floats, memory: Floats, labels: Ints, distances: Floats) -> None:
+    """Each point's nearest centre and its squared distance."""
+    features, work = points.shape[1], numbers(vectors(memory))
     for first in range(0, len(points), TILE):
         count = minimum(TILE, len(points) - first)
         read_columns(points, first, work)

@@ -1,38 +1,37 @@
 """A shorter way through Numba's compiler, which is what a newcomer waits for at the first call.
 
 Numba optimises each helper and makes machine code of it, and then does both again in every function that calls it.
-Here a helper is only translated, and a kernel is optimised once, with all its helpers in place.
+Here a helper is only translated, and a kernel is optimised once, with all its helpers in place. The passes for
+closures, `with`, array expressions and parallel loops are left out, so a kernel must be plain loops.
 """
 
 from typing import Any
 
 from llvmlite import binding
+from numba.core import typed_passes, untyped_passes
 from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import CompilerBase, DefaultPassBuilder
-from numba.core.compiler_machinery import register_pass
-from numba.core.typed_passes import NativeLowering
+from numba.core.compiler import CompilerBase
+from numba.core.compiler_machinery import PassManager, register_pass
 
-
-class _HelperLibrary(JITCodeLibrary):  # type: ignore[misc]
-    def _optimize_functions(self, module: Any) -> None:
-        module.data_layout = self._codegen._data_layout
-
-    def _optimize_final_module(self) -> None:
-        self._run_passes(binding.create_new_module_pass_manager(), binding.create_pipeline_tuning_options(0))
-
-    def _run_passes(self, passes: Any, options: Any) -> None:
-        passes.add_always_inliner_pass()
-        passes.add_sroa_pass()
-        passes.add_simplify_cfg_pass()
-        passes.run(self._final_module, binding.create_pass_builder(self._codegen._tm, options))
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
+_BEFORE_LOWERING = [
+    untyped_passes.TranslateByteCode,
+    untyped_passes.FixupArgs,
+    untyped_passes.IRProcessing,
+    untyped_passes.DeadBranchPrune,
+    untyped_passes.GenericRewrites,
+    untyped_passes.ReconstructSSA,
+    typed_passes.NopythonTypeInference,
+    typed_passes.PreLowerStripPhis,
+    typed_passes.IRLegalization,
+    typed_passes.AnnotateTypes,
+]
 
 
 class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
     transforms_loops = True
-    _optimize_functions = _HelperLibrary._optimize_functions
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
 
     def _optimize_final_module(self) -> None:
         options = binding.create_pipeline_tuning_options(3)
@@ -46,9 +45,21 @@ class _VectorLibrary(_KernelLibrary):
     transforms_loops = False
 
 
+class _HelperLibrary(_KernelLibrary):
+    def _optimize_final_module(self) -> None:
+        passes = binding.create_new_module_pass_manager()
+        passes.add_always_inliner_pass()
+        passes.add_sroa_pass()
+        passes.add_simplify_cfg_pass()
+        passes.run(self._final_module, binding.create_pass_builder(self._codegen._tm, binding.PipelineTuningOptions(0)))
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
 @register_pass(mutates_CFG=True, analysis_only=False)
-class _HelperLowering(NativeLowering):  # type: ignore[misc]
-    _name = "helper_lowering"
+class _HelperLowering(typed_passes.NativeLowering):  # type: ignore[misc]
+    _name = "earmark_helper_lowering"
 
     def run_pass(self, state: Any) -> bool:
         state.flags.no_compile = True
@@ -61,20 +72,20 @@ class _HelperLowering(NativeLowering):  # type: ignore[misc]
 class KernelCompiler(CompilerBase):  # type: ignore[misc]
     """For a kernel whose loops LLVM should vectorise and unroll."""
 
-    library, lowering = _KernelLibrary, NativeLowering
+    library, lowering = _KernelLibrary, typed_passes.NativeLowering
 
     def define_pipelines(self) -> list[Any]:
-        state = self.state
-        state.library = self.library(state.targetctx.codegen(), state.func_id.func_qualname)
-        state.library.enable_object_caching()
-        pipeline = DefaultPassBuilder.define_nopython_pipeline(state)
-        pipeline.passes = [(self.lowering if each is NativeLowering else each, why) for each, why in pipeline.passes]
+        self.state.library = self.library(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
+        self.state.library.enable_object_caching()
+        pipeline = PassManager("earmark")
+        for each in *_BEFORE_LOWERING, self.lowering, typed_passes.NoPythonBackend:
+            pipeline.add_pass(each)
         pipeline.finalize()
         return [pipeline]
 
 
 class VectorCompiler(KernelCompiler):
-    """For a kernel that is written in vectors. Its loops are short, and are quickest as they are."""
+    """For a kernel whose loops are quickest as they are."""
 
     library = _VectorLibrary
 

@@ -14,7 +14,7 @@ from earmark.simd import elementary, lanes, memory
 from . import naive
 
 
-@settings(max_examples=400)
+@settings(max_examples=300)
 @given(
     seed=st.integers(0, 2**32),
     states=st.sampled_from([2, 3, 5, 8, 9, 16, 23, 33, 83]),
@@ -22,16 +22,17 @@ from . import naive
     spread=st.sampled_from([1, 30, 300, 3000]),
     least_move=st.sampled_from([0, -100, -320]),
     is_sparse=st.booleans(),
+    count=st.sampled_from([1, 3, 8, 21]),
 )
-def test_agrees_with_logarithms_everywhere(seed, states, topology, spread, least_move, is_sparse):
+def test_agrees_with_logarithms_everywhere(seed, states, topology, spread, least_move, is_sparse, count):
     rng = np.random.default_rng(seed)
     moves = naive.random_transitions(states, topology, rng) * 10 ** (least_move * rng.random((states, states)) ** 4)
     moves /= moves.sum(axis=1, keepdims=True)
     start = 10 ** (least_move * rng.random(states)) * (np.arange(states) < (2 if topology == "chain" else states))
     start /= start.sum()
-    # Calm and wild stretches alternate, so the pass goes into logarithms and back.
+    # Calm and wild stretches alternate, so that plain arithmetic is exact for some and not for others.
     parts = [
-        rng.normal(size=(n, states)) * np.where(rng.random((n, 1)) < 0.3, spread, 1) for n in rng.integers(1, 50, 3)
+        rng.normal(size=(n, states)) * np.where(rng.random((n, 1)) < 0.3, spread, 1) for n in rng.integers(1, 50, count)
     ]
     for part in parts:
         part[:, 1:][rng.random((len(part), states - 1)) < 0.05] = -np.inf

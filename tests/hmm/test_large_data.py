@@ -75,6 +75,13 @@ def test_probabilities_need_little_more_memory_than_they_take(method):
     assert peak_memory(lambda: getattr(model, method)(X)) < 1.3 * len(X) * model.n_components * 8
 
 
+@pytest.mark.parametrize("method", ["decode", "forecast"])
+def test_a_path_or_a_forecast_needs_no_table_of_states(method):
+    model, X = example("gaussian diag", 12), np.random.default_rng(0).normal(size=(3_000_000, 3))
+    hmm.set_threads(2)
+    assert peak_memory(lambda: getattr(model, method)(X)) < 2 * len(X) * 8
+
+
 def test_filtering_in_windows_gives_what_it_gives_whole(monkeypatch):
     def answers():
         fitted = example("gaussian diag", 9)

@@ -102,15 +102,6 @@ def where(builder: Value, mask: Value, chosen: Value, otherwise: Value) -> Value
     return builder.select(*alike(builder, mask, chosen, otherwise))
 
 
-@instruction(lambda _, *choices: _either(*choices))
-def choose(builder: Value, condition: Value, chosen: Value, otherwise: Value) -> Value:
-    """`where` on plain numbers. LLVM may turn an `if` into a jump, which is slow if it cannot be predicted."""
-    (choice := builder.select(condition, chosen, otherwise)).set_metadata(
-        "unpredictable", builder.module.add_metadata([])
-    )
-    return choice
-
-
 @instruction(_either)
 def maximum(builder: Value, left: Value, right: Value) -> Value:
     """If either is NaN, it gives `right`. On plain numbers it compiles much sooner than `max`."""

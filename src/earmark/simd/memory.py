@@ -114,6 +114,13 @@ def add_first(builder: Value, memory: Value, at: Value, vector: Value, count: Va
             branches.enter_context(builder.if_then(builder.icmp_signed(">", count, _INT64(number + 1))))
 
 
+@instruction(types.none)
+def prefetch(builder: Value, memory: Value, at: Value) -> None:
+    """Ask for a cache line that will soon be read. It may lie past the end."""
+    place = builder.bitcast(builder.gep(memory, [at]), ir.IntType(8).as_pointer())
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), place, INT32(0), INT32(3), INT32(1))
+
+
 @instruction(lambda memory, rows, stride: VectorType(memory.dtype, WIDTH))
 def gather(builder: Value, memory: Value, rows: Value, stride: Value) -> Value:
     """`memory[rows * stride]`, lane by lane."""

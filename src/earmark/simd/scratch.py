@@ -1,15 +1,15 @@
 """Working memory for kernels, and tiles: runs of frames laid out feature by feature, ready to load as vectors."""
 
-import math
 import threading
 
 import numpy as np
 
 from earmark.arrays import Floats
 from earmark.compiler import inline
-from earmark.simd.lanes import TILE, WIDTH, Lanes, lane_numbers, minimum, splat, total
-from earmark.simd.memory import Pointer, gather, load, pointer, scatter, store, store_first
+from earmark.simd.lanes import TILE, WIDTH, lane_numbers, minimum, splat, total
+from earmark.simd.memory import Pointer, gather, load, pointer, prefetch, scatter, store
 
+_AHEAD = 2 * TILE  # rows; reading down the columns is a pattern that the processor does not foresee
 _MOST_KEPT = 1 << 22  # numbers
 
 
@@ -18,14 +18,6 @@ class _Kept(threading.local):
 
 
 _kept = _Kept()
-
-
-def aligned_zeros(*shape: int) -> Floats:
-    """Zeros that start on a cache line, where a vector loads twice as fast."""
-    size = math.prod(shape)
-    room = np.zeros(size + WIDTH)
-    skip = -room.ctypes.data // 8 % WIDTH
-    return room[skip : skip + size].reshape(shape)
 
 
 def reusable(size: int) -> Floats:
@@ -38,29 +30,14 @@ def reusable(size: int) -> Floats:
     return work
 
 
-def tiles(count: int) -> Floats:
-    return aligned_zeros(count * TILE)
-
-
 @inline
-def store_onward(array: Floats, at: int, vector: Lanes) -> None:
-    """For an array that is written from start to end, where lanes past a row's end are overwritten by the next.
-
-    Only the array's last lanes need a mask, and with AVX2 a masked store takes several times as long.
-    """
-    if at + WIDTH <= array.size:
-        store(array, at, vector)
-    else:
-        store_first(array, at, vector, array.size - at)
-
-
-@inline
-def read_columns(table: Floats, first: int, work: Floats | Pointer) -> bool:
+def read_columns(table: Floats, first: int, work: Pointer) -> bool:
     """Make a tile of each column, from row `first` on. The last row repeats. Return whether all are finite."""
     columns, faults = table.shape[1], splat(0.0)
     for part in range(TILE // WIDTH):
         rows = minimum(first + part * WIDTH + lane_numbers(), len(table) - 1)
         for column in range(columns):
+            prefetch(table, (first + _AHEAD + part * WIDTH) * columns + column * WIDTH)
             values = gather(pointer(table) + column, rows, columns)
             store(work, column * TILE + part * WIDTH, values)
             faults += values * 0.0
@@ -68,7 +45,7 @@ def read_columns(table: Floats, first: int, work: Floats | Pointer) -> bool:
 
 
 @inline
-def write_columns(work: Floats | Pointer, first: int, table: Floats) -> None:
+def write_columns(work: Pointer, first: int, table: Floats) -> None:
     """The inverse of `read_columns`."""
     columns = table.shape[1]
     for part in range(TILE // WIDTH):

@@ -36,6 +36,8 @@ class PoissonCounts(Emission):
         return count_scores(frames, self.rates, given_total=False)
 
     def statistics(self, frames: Floats, occupancy: Floats) -> Floats:
+        if not np.isnan(sums := occupancy.T @ frames).any():
+            return np.stack([sums, np.broadcast_to((np.ones(len(frames)) @ occupancy)[:, None], sums.shape)])
         seen = ~np.isnan(frames)
         return np.stack([occupancy.T @ np.where(seen, frames, 0), occupancy.T @ seen.astype(np.float64)])
 

@@ -12,8 +12,9 @@ from typing import NamedTuple, Self
 import numpy as np
 import scipy
 
-from earmark.arrays import Floats
+from earmark.arrays import Array, Floats
 from earmark.hmm.domains import AMOUNT
+from earmark.hmm.emissions.base import Emission
 from earmark.hmm.emissions.categorical import Symbols
 from earmark.hmm.emissions.gaussian import GaussianMixture
 from earmark.hmm.parameter import Parameter
@@ -73,6 +74,9 @@ class WishartGaussian(GaussianMixture):
 
     def scores(self, frames: Floats) -> Floats:
         return super().scores(frames) + (self._log_size_offsets - self.n_columns / self.beta) / 2
+
+    def log_scores(self, frames: Array, states: int) -> Floats:
+        return Emission.log_scores(self, frames, states)  # a mixture's own would pass over `scores`
 
     def updated(self, statistics: Floats) -> Self:
         (count, first, second), prior, new = self._unpacked(statistics), self.prior, self

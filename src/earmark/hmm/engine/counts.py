@@ -1,7 +1,5 @@
 """E-steps: how often each start and transition is expected, and what a scorer gathers."""
 
-import itertools
-from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from operator import add
@@ -19,8 +17,6 @@ from earmark.hmm.engine.sequences import Chunk
 from earmark.hmm.engine.windows import Job
 from earmark.hmm.kernels.trellis.sweep import SMOOTH, TRACE
 from earmark.parallel import map_together
-
-SHARD = 32  # chunks
 
 
 @dataclass(slots=True)
@@ -85,14 +81,7 @@ def expected_counts(
     if weights is not None:
         sequences = replace(sequences, weights=checked_array("weights", weights, (len(sequences),), least=0))
     chunks = Scoring(chain, scorer).chunks(sequences)
-    return reduce(add, count_in_shards(partial(count_all_paths, chain, scorer), chunks))
-
-
-def count_in_shards(count: Callable[[Chunk], Counts], chunks: Iterable[Chunk]) -> Iterator[Counts]:
-    """The counts of each `SHARD` chunks, added up on the way so that few are held at once."""
-    rest = iter(chunks)
-    for first in rest:
-        yield reduce(add, map_chunks(count, itertools.chain([first], itertools.islice(rest, SHARD - 1))))
+    return reduce(add, map_chunks(partial(count_all_paths, chain, scorer), chunks))
 
 
 def count_all_paths(chain: Chain, scorer: Scorer, chunk: Chunk) -> Counts:

@@ -11,6 +11,7 @@ from earmark.hmm.engine.scores import Scoring
 from earmark.hmm.engine.sequences import Chunk
 from earmark.hmm.kernels import lattice
 from earmark.hmm.kernels.evidence import split_scores
+from earmark.simd.lanes import WIDTH
 
 NEGLIGIBLE = 60.0  # nats: far below rounding, even if the stay that is forgotten would have gained a little
 _GROWTH = 4  # of the tables of durations
@@ -81,7 +82,7 @@ class Lattice:
             length = max(min(length, int(np.diff(self._bounds).max()) + 1), 2 * self._kept)
         while True:
             self._lasts = durations.log_tables(length) if durations else np.zeros((2, states, 1))
-            self._ways = np.empty(max(length, states))
+            self._ways = np.empty(max(length, states) + WIDTH)  # the last vector may overhang
             if may_grow and len(self._predictions):  # predicting changes the scores, and there may be another try
                 self._tables = scores.copy(), *self._tables[1:]
             model = self._arcs, self._moves, self._lasts, self._starts, self._stop

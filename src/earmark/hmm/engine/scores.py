@@ -17,6 +17,7 @@ from earmark.parallel import map_together, ordered_map
 type Scores = ArrayLike | Sequences
 CHUNK_NUMBERS = 1 << 20  # at most, so that a chunk's arrays stay in cache
 _LEAST_CHUNK_NUMBERS = 1 << 17  # less is not worth handing to another thread
+ROUND = 64  # chunks or windows whose results are held at once
 _WINDOWS_TO_SHARE = 4
 _NO_SYMBOLS = np.empty(0, np.int64)
 
@@ -105,9 +106,14 @@ def require_possible(log_likelihoods: Floats, first: int = 0) -> None:
 
 
 def map_chunks[Result](function: Callable[[Chunk], Result], chunks: Iterable[Chunk]) -> Iterator[Result]:
-    """On all threads. Those of a very long sequence share its windows instead."""
-    for is_alone, run in groupby(chunks, lambda chunk: chunk.stop - chunk.start > _WINDOWS_TO_SHARE * chunk.size):
-        yield from (map if is_alone else map_together)(function, run)
+    """Like `map` on `Sequences.chunks`, on all threads. They share a very long sequence by its windows."""
+
+    def kind(numbered: tuple[int, Chunk]) -> tuple[int, bool]:
+        number, chunk = numbered
+        return number // ROUND, chunk.stop - chunk.start > _WINDOWS_TO_SHARE * chunk.size
+
+    for (_, is_alone), run in groupby(enumerate(chunks), kind):
+        yield from (map if is_alone else map_together)(function, (chunk for _, chunk in run))
 
 
 class Scoring:

@@ -62,7 +62,7 @@ class Trellis:
         task, chain, (logs, symbols, likelihoods) = self.task, self.chain, self.evidence
         is_batch, goes_back = pieces.steps * chain.arcs.batch_cost < pieces.frames, goes_back and task != SCORE
         out = (NO_INTS if task == TRACE else NO_FLOATS) if self.out is None else self.out.ravel()
-        for is_linear, kernel, layout, reverse, pitch, size, size_per_frame in _attempts(chain.arcs, task, is_batch):
+        for kernel, layout, reverse, pitch, size, size_per_frame in _attempts(chain.arcs, task, is_batch):
             totals, found = np.zeros(pieces.sequences), np.zeros(seams.shape)
             moves = np.zeros(len(chain.moves)) if self.counts_moves else NO_FLOATS
             if task != TRACE and self.out is not None:
@@ -70,8 +70,8 @@ class Trellis:
             total = kernel(
                 layout,
                 reverse,
-                chain.moves if is_linear else chain.log_moves,
-                likelihoods if is_linear and likelihoods is not None else logs,
+                chain.log_moves if task == TRACE else chain.moves,
+                logs if task == TRACE or likelihoods is None else likelihoods,
                 symbols,
                 pieces.table,
                 NO_FLOATS if self.weights is None else self.weights,
@@ -90,8 +90,8 @@ class Trellis:
 
 
 @lru_cache(maxsize=32)
-def _attempts(arcs: Arcs, task: int, is_batch: bool) -> list[tuple[bool, Any, Layout, Layout, int, int, int]]:
-    """For each arithmetic in turn: whether it takes probabilities or their logs, its kernel, and what that needs."""
+def _attempts(arcs: Arcs, task: int, is_batch: bool) -> list[tuple[Any, Layout, Layout, int, int, int]]:
+    """For each arithmetic in turn: its kernel, and the layouts, pitch and memory that it needs."""
     layout, reverse = arcs.in_batch if is_batch else arcs.singly, NO_LAYOUT
     if task == SMOOTH:
         reverse = arcs.reverse.in_batch if is_batch else arcs.reverse.singly
@@ -100,7 +100,6 @@ def _attempts(arcs: Arcs, task: int, is_batch: bool) -> list[tuple[bool, Any, La
     pitch = blocks | 1 if is_batch else blocks + (BY_DIAGONAL in (layout[0], reverse[0]))
     return [
         (
-            each is scaled,
             compiled(each, task, is_batch),
             layout,
             reverse,

@@ -16,7 +16,7 @@ import numpy as np
 from earmark.arrays import Array, Floats, Ints
 from earmark.hmm.engine.packing import PackedChain
 from earmark.hmm.engine.pieces import Margins
-from earmark.hmm.engine.scores import Evidence, Scoring
+from earmark.hmm.engine.scores import ROUND, Evidence, Scoring
 from earmark.hmm.engine.seams import (
     WIDEST_MARGIN,
     guess_seams,
@@ -31,7 +31,7 @@ from earmark.hmm.kernels.trellis.sweep import SMOOTH, TRACE
 from earmark.parallel import map_together
 
 _MARGINS_IN_WINDOW, _LEAST_MARGIN = 16, 16
-_ROUND = 32  # windows whose results are held at once
+_LONG_IF_ONE_WAY = 64 * WIDEST_MARGIN  # frames; such a chain's guesses cost more, and fail if margins are narrow
 
 type Method = Callable[[Trellis, Ints, Floats], Sweep]
 
@@ -51,8 +51,10 @@ class Job:
         """`ends` is as `sweep_whole` has it, and by default the chain's own."""
         ends = self.chain.ends[:, None] if ends is None else ends
         if chunk.is_long:
-            is_too_large = chunk.stop - chunk.start > self.scoring.scorer.chunk_frames(self.scoring.states, sys.maxsize)
-            if is_too_large or not self.chain.arcs.is_one_way:  # whose guesses cost more, and fail more often
+            is_too_large = (frames := chunk.stop - chunk.start) > self.scoring.scorer.chunk_frames(
+                self.scoring.states, sys.maxsize
+            )
+            if is_too_large or frames > _LONG_IF_ONE_WAY or not self.chain.arcs.is_one_way:
                 with suppress(ValueError):  # the other ways will say where the first bad frame is
                     if found := self._side_by_side(chunk.windows(), ends):
                         return found
@@ -83,7 +85,7 @@ class Job:
             window = windows[number]
             return job._sweep(sweep_in_pieces, window, self.scoring.evidence(window), _ends_of(seams, number))
 
-        for numbers in batched(range(len(windows)), _ROUND, strict=False):
+        for numbers in batched(range(len(windows)), ROUND, strict=False):
             for number, found in zip(numbers, map_together(sweep, numbers), strict=True):
                 if total and not seams_agree(task, seams[:, number], np.array([total.onward, found.starts])):
                     return None

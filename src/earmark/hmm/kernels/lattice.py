@@ -15,8 +15,7 @@ from earmark.arrays import Floats, Ints
 from earmark.compiler import inline, kernel
 from earmark.simd.elementary import LOWEST, exp
 from earmark.simd.lanes import WIDTH, splat, total
-from earmark.simd.memory import load_first, peek, poke
-from earmark.simd.scratch import store_onward
+from earmark.simd.memory import load_first, peek, poke, store
 
 Arcs = tuple[Ints, Ints, Ints]
 Tables = tuple[Floats, Floats, Floats, Ints]  # scores, enter, leave, and how many ways `_stays` has at each frame
@@ -77,7 +76,7 @@ def _weigh(ways: Floats, count: int, only_best: bool) -> tuple[float, float]:
     masses = splat(0.0)
     for way in range(0, count, WIDTH):
         weights = exp(load_first(ways, way, count - way, -math.inf) - peak)
-        store_onward(ways, way, weights)
+        store(ways, way, weights)
         masses += weights
     return peak, total(masses)
 

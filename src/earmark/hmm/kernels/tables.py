@@ -3,24 +3,25 @@
 import math
 
 from earmark.arrays import Floats
-from earmark.compiler import kernel
+from earmark.compiler import vector_kernel
+from earmark.simd.lanes import maximum
 
 NEGLIGIBLE_COUNT = 1e-200  # below this, a state has had no data and keeps what it has
 
 
-@kernel
+@vector_kernel
 def reestimate(old: Floats, counts: Floats, keep_zeros: bool, size: int) -> None:
     """Turn flat `counts` into rows of `size` probabilities, in place."""
     for first in range(0, len(old), size):
         total = 0.0
         for i in range(first, first + size):
-            counts[i] = 0.0 if keep_zeros and old[i] == 0 else max(counts[i], 0.0)
+            counts[i] = 0.0 if keep_zeros and old[i] == 0 else maximum(counts[i], 0.0)
             total += counts[i]
         for i in range(first, first + size):
             counts[i] = counts[i] / total if total > NEGLIGIBLE_COUNT else old[i]
 
 
-@kernel
+@vector_kernel
 def lay_out_symbols(probabilities: Floats, logs: Floats, likelihoods: Floats) -> None:
     """A row for each symbol, and a last one for a missing symbol."""
     states, symbols = probabilities.shape

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from functools import partial, reduce
+from itertools import batched
 from operator import add
 
 from earmark.cluster import Resident, has_cluster
 from earmark.hmm.engine import (
-    SHARD,
     Chunk,
     Counts,
     Sequences,
@@ -14,9 +14,11 @@ from earmark.hmm.engine import (
     count_all_paths,
     count_best_path,
     count_histories,
-    count_in_shards,
+    map_chunks,
 )
 from earmark.hmm.training.model import Model
+
+_SHARD = 8  # chunks that make a piece of work for a cluster
 
 
 class Workload:
@@ -30,7 +32,7 @@ class Workload:
         self._chunks = sequences.chunks(
             like.emission.chunk_frames(count_histories(like.chain.n_states, like.chain.memory), self.frames)
         )
-        self._shards = -(-len(self._chunks) // SHARD)
+        self._shards = -(-len(self._chunks) // _SHARD)
         self._resident = Resident(self._shard) if self._shards > 1 and has_cluster() else None
         # Runs that share a stream, or shards on a cluster, take turns; each then has every core.
         self.takes_turns = self._resident is not None or isinstance(sequences.frames, Streamed)
@@ -42,10 +44,11 @@ class Workload:
             return reduce(add, self._resident.map(partial(_count_shard, count), jobs))
         if len(self._chunks) == 1:
             return count(self._chunks[0])
-        return reduce(add, count_in_shards(count, self._chunks))
+        shards = batched(map_chunks(count, self._chunks), _SHARD, strict=False)
+        return reduce(add, (reduce(add, shard) for shard in shards))
 
     def _shard(self, shard: int) -> list[Chunk]:
-        return [self._chunks[number].loaded() for number in range(len(self._chunks))[shard * SHARD :][:SHARD]]
+        return [self._chunks[number].loaded() for number in range(len(self._chunks))[shard * _SHARD :][:_SHARD]]
 
 
 def _count_shard(count: Callable[[Chunk], Counts], chunks: list[Chunk], _: None) -> Counts:

@@ -7,7 +7,7 @@ from earmark.hmm.kernels.trellis.job import Memory, Pieces, Seams, Table, rows_a
 from earmark.hmm.kernels.trellis.matrix import BY_DIAGONAL, Matrix
 from earmark.hmm.kernels.trellis.rows import Rows, add, read, row_sum, states_of
 from earmark.simd.elementary import LOWEST, exp
-from earmark.simd.lanes import WIDTH, Lanes, choose, highest, lane, lane_numbers, lowest, maximum, minimum, splat, where
+from earmark.simd.lanes import WIDTH, Lanes, highest, lane, lane_numbers, lowest, maximum, minimum, splat, where
 from earmark.simd.memory import Pointer, Vectors, gather, numbers, scatter
 
 _TIE = 1e-11  # nats; paths this close are equal, so that rounding does not choose between them
@@ -75,7 +75,7 @@ def _origin(rows: Rows, matrix: Matrix, belief: Vectors, state: int) -> int:
     enough, origin = maximum(numbers(belief + rows.stride)[state] - _TIE, LOWEST), 0
     for term in range(matrix.firsts[block], matrix.firsts[block + 1]):
         source = matrix.sources[term] + shift
-        origin = choose(numbers(belief)[source] + numbers(matrix.weights + term)[position] >= enough, source, origin)
+        origin = source if numbers(belief)[source] + numbers(matrix.weights + term)[position] >= enough else origin
     return origin
 
 

@@ -15,9 +15,10 @@ from earmark.simd.memory import Vectors
 @inline
 def _read_evidence(arithmetic: Any, rows: Rows, scores: Table, at: Lanes, row: Vectors) -> Lanes:
     """Return the log of what the row was divided by. That is NaN if a score is NaN or +inf."""
-    if scores.by_symbol and arithmetic.PARTS == 1:
+    if scores.by_symbol:
+        zero = -math.inf if arithmetic.IS_MAX_PLUS else 0.0
         for block in range(rows.blocks):
-            row[block] = read(rows, scores.values, at, block, arithmetic.ZERO)
+            arithmetic.encode_given(row + block, rows.pitch, read(rows, scores.values, at, block, zero))
         return splat(0.0)
     peaks, faults = splat(LOWEST), splat(0.0)
     for block in range(rows.blocks):

@@ -11,7 +11,7 @@ from earmark.simd.memory import Vectors
 _LOWEST_PEAK = -256.0  # a row is moved back to zero before it grows too large to tell paths apart
 
 PARTS = 1
-ZERO = LEAST_LOG = -math.inf
+LEAST_LOG = -math.inf
 IS_MAX_PLUS = True
 
 
@@ -20,7 +20,7 @@ def encode(block: Vectors, pitch: int, logs: Lanes) -> None:
     block[0] = logs
 
 
-encode_weights = encode
+encode_given = encode
 
 
 @inline

@@ -21,7 +21,6 @@ _LOW, _HIGH = 2.0**-100, 2.0**20  # the range of a row's sum
 _COUNTED_TOGETHER = 16  # frames, while they are in the nearest cache
 
 PARTS = 1  # vectors that a block takes
-ZERO = 0.0  # a probability of zero, in a table that needs no `encode`
 LEAST_LOG = math.log(_FLOOR)  # of a last belief that can be trusted
 IS_MAX_PLUS = False
 
@@ -33,9 +32,9 @@ def encode(block: Vectors, pitch: int, logs: Lanes) -> None:
 
 
 @inline
-def encode_weights(block: Vectors, pitch: int, weights: Lanes) -> None:
-    """Store transition probabilities. The other arithmetics are given their logarithms."""
-    block[0] = weights
+def encode_given(block: Vectors, pitch: int, values: Lanes) -> None:
+    """Store what a table of transitions or symbols has: probabilities or, if it `IS_MAX_PLUS`, their logarithms."""
+    block[0] = values
 
 
 @inline

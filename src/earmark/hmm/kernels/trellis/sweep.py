@@ -37,9 +37,9 @@ def _lay_out(arithmetic: Any, layout: Layout, moves: Floats, weights: Vectors, i
     pitch, least = len(places) // WIDTH, splat(1.0)
     for at in range(pitch):
         own = load(places, at * WIDTH)
-        values = where(own < 0, arithmetic.ZERO, gather(moves, maximum(own, 0), 1))
+        values = where(own < 0, -math.inf if arithmetic.IS_MAX_PLUS else 0.0, gather(moves, maximum(own, 0), 1))
         least = minimum(least, where(values > 0.0, values, 1.0))
-        arithmetic.encode_weights(weights + at, pitch, values)
+        arithmetic.encode_given(weights + at, pitch, values)
     form = IN_BATCH if is_batch else form & BY_DIAGONAL
     return Matrix(form, is_dense, pointer(firsts), pointer(sources), weights, pitch, lowest(least))
 

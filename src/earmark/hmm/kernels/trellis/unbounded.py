@@ -10,13 +10,14 @@ from earmark.compiler import inline
 from earmark.hmm.kernels.trellis.matrix import Matrix, inputs_of, multiply, weights_of
 from earmark.hmm.kernels.trellis.rows import Rows, row_max, row_peak
 from earmark.simd.elementary import LN2, exp_in_parts, exponent, log, power_of_two
-from earmark.simd.lanes import Lanes, any_of, mantissa, maximum, splat
+from earmark.simd.lanes import Lanes, any_of, mantissa, maximum, splat, where
 from earmark.simd.memory import Vectors
 
 _HIGHEST_MANTISSA, _LOWEST_PEAK = 2.0**100, -256.0  # a row is tidied when it leaves these
+_LIFT = 64.0  # bits, which bring a subnormal number into range
 
 PARTS = 2
-ZERO = LEAST_LOG = -math.inf
+LEAST_LOG = -math.inf
 IS_MAX_PLUS = False
 
 
@@ -25,7 +26,10 @@ def encode(block: Vectors, pitch: int, logs: Lanes) -> None:
     block[0], block[pitch] = exp_in_parts(logs)
 
 
-encode_weights = encode
+@inline
+def encode_given(block: Vectors, pitch: int, values: Lanes) -> None:
+    normal = values * 2.0**_LIFT
+    block[0], block[pitch] = mantissa(normal), where(values > 0.0, exponent(normal) - _LIFT, -math.inf)
 
 
 @inline
