@@ -105,4 +105,6 @@ SHAPES = [
     Shape("full D=3, N=4, 1 x 100,000", "GaussianHMM", 4, 3, 1, 100_000, covariance_type="full"),
     Shape("4 mixtures D=13, N=5, 200 x 100", "GMMHMM", 5, 13, 200, 100, mixtures=4),
     Shape("Poisson D=2, N=4, 100 x 1,000", "PoissonHMM", 4, 2, 100, 1000),
+    Shape("diagonal D=1, N=5, 4 x 100,000", "GaussianHMM", 5, 1, 4, 100_000),
+    Shape("categorical chain N=4, 1 x 200,000", "CategoricalHMM", 4, 8, 1, 200_000, chain=True),
 ]

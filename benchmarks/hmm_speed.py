@@ -2,18 +2,23 @@
 
 python benchmarks/hmm_speed.py [WORDS IN A SHAPE'S NAME...] [--seeds SEED...] [--alone]
 
-Each seed draws ten shapes, in place of the fixed ones. Their sequences have unlike lengths, which dynamax cannot take.
+Each seed draws ten shapes, in place of the fixed ones. Their sequences have unlike lengths, which dynamax cannot take,
+so it is timed on as many frames in sequences of equal length.
 """
 
 import argparse
 import logging
-from statistics import geometric_mean
+import warnings
+from dataclasses import replace
+from statistics import geometric_mean, median
 
 import numpy as np
 from hmm_shapes import ONE_CALL, SHAPES, drawn_shapes
 from timing import best_time, machine
 
 from earmark import hmm
+
+ROUNDS = 2  # the libraries take turns, so that a busy spell of the machine falls on all of them
 
 
 def make(library, shape, values, **options):
@@ -46,25 +51,32 @@ def operations(library, shape, values, X, lengths, **options):
 
 
 def peers(shape, values, X, lengths):
+    """For each peer: its calls, and earmark's on the same data."""
+    import hmm_dynamax
     import hmmlearn.hmm
 
+    own = operations(hmm, shape, values, X, lengths)
     found = {
-        f"hmmlearn {kind}": operations(hmmlearn.hmm, shape, values, X, lengths, implementation=kind)
+        f"hmmlearn {kind}": (operations(hmmlearn.hmm, shape, values, X, lengths, implementation=kind), own)
         for kind in ("log", "scaling")
     }
     if shape.is_ragged:
-        return found
-    import hmm_dynamax
-
-    return found | {"dynamax": hmm_dynamax.operations(shape, values, X)}
+        shape = replace(shape, frames=round(len(X) / shape.sequences), is_ragged=False)
+        X, lengths = shape.data(make(hmm, shape, values))
+    return found | {"dynamax": (hmm_dynamax.operations(shape, values, X), operations(hmm, shape, values, X, lengths))}
 
 
 def peer_time(work):
     """hmmlearn refuses a model in which a state has lost its data, or whose scaled probabilities underflow."""
     try:
-        return best_time(work, 0.2, at_least=1)
+        return best_time(work, 0.1, at_least=1)
     except ValueError:
         return np.inf, np.nan
+
+
+def own_time(work, threads):
+    hmm.set_threads(threads)
+    return best_time(work, 0.1, at_least=1)[0]
 
 
 def agree(shape, peer, operation, ours, theirs):
@@ -78,6 +90,36 @@ def agree(shape, peer, operation, ours, theirs):
     return np.allclose(ours, theirs, rtol=1e-9, atol=1e-7)
 
 
+def race(shape, operation, work, others):
+    """Everyone's best time, and the peers whose answers differ."""
+    times, differing = {}, set()
+    for _ in range(ROUNDS):
+        latest = {"one thread": own_time(work, 1), "earmark": own_time(work, None)}
+        for peer, (theirs, ours) in others.items():
+            if times.get(peer, 0) < 1:  # a longer run averages the busy spells out by itself
+                latest[peer], answer = peer_time(theirs[operation])
+                if not agree(shape, peer, operation, ours[operation](), answer):
+                    differing.add(peer)
+        times |= {name: min(seconds, times.get(name, np.inf)) for name, seconds in latest.items()}
+    return times, differing
+
+
+def gains(times):
+    """Over hmmlearn's faster implementation, on all threads and on one, and over dynamax."""
+    hmmlearn = min(times["hmmlearn log"], times["hmmlearn scaling"])
+    return hmmlearn / times["earmark"], hmmlearn / times["one thread"], times["dynamax"] / times["earmark"]
+
+
+def summarise(cells):
+    print("\n| Call | Over | Geometric mean | Median | Least | Cells below the goal |\n" + "|---" * 6 + "|")
+    for operation in "fit", "score", "decode", "predict_proba", "all":
+        own = np.array([gains(times) for call, times in cells if operation in (call, "all")])
+        for name, column, goal in zip(("hmmlearn", "it, on one thread", "dynamax"), own.T, (5, 5, 2), strict=True):
+            ratios = column[np.isfinite(column)].tolist()
+            figures = " | ".join(f"{figure(ratios):.1f}" for figure in (geometric_mean, median, min))
+            print(f"| {operation} | {name} | {figures} | {sum(ratio < goal for ratio in ratios)} of {len(ratios)} |")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*")
@@ -85,41 +127,25 @@ def main():
     parser.add_argument("--alone", action="store_true", help="leave the peers out")
     options = parser.parse_args()
     logging.getLogger("hmmlearn").setLevel(logging.ERROR)
+    warnings.simplefilter("ignore")
     print(f"{machine()}. Milliseconds; ! marks a peer's answer that differs.\n")
-    columns = ["Shape", "Call", "earmark", "one thread", "hmmlearn log", "hmmlearn scaling", "dynamax", "× fastest"]
-    if options.seeds:
-        columns.remove("dynamax")
-    shapes = [shape for seed in options.seeds for shape in drawn_shapes(seed)] or SHAPES
+    timed = ["earmark", "one thread", *([] if options.alone else ["hmmlearn log", "hmmlearn scaling", "dynamax"])]
+    columns = ["Shape", "Call", *timed, *([] if options.alone else ["× hmmlearn", "× dynamax"])]
     print("|", " | ".join(columns), "|\n" + "|---" * len(columns) + "|")
-    over_fastest, over_hmmlearn, over_hmmlearn_alone = [], [], []
+    shapes, cells = [shape for seed in options.seeds for shape in drawn_shapes(seed)] or SHAPES, []
     for shape in (shape for shape in shapes if all(word in shape.name for word in options.words)):
         values = shape.parameters(np.random.default_rng(0))
         data = shape.data(make(hmm, shape, values))
         others = {} if options.alone else peers(shape, values, *data)
         for operation, work in operations(hmm, shape, values, *data).items():
-            hmm.set_threads(1)
-            alone = best_time(work, 0.2)[0]
-            hmm.set_threads(None)
-            ours, answer = best_time(work, 0.2)
-            cells, times = [shape.name, operation, f"{1e3 * ours:.3g}", f"{1e3 * alone:.3g}"], {}
-            for peer, calls in others.items():
-                times[peer], theirs = peer_time(calls[operation])
-                mark = "" if agree(shape, peer, operation, answer, theirs) else " !"
-                cells.append(f"{1e3 * times[peer]:.4g}{mark}")
-            if min(times.values(), default=np.inf) < np.inf:
-                over_fastest.append(min(times.values()) / ours)
-                cells.append(f"{over_fastest[-1]:.1f}")
-                if operation != "sample" and shape != ONE_CALL:
-                    hmmlearn = min(times["hmmlearn log"], times["hmmlearn scaling"])
-                    over_hmmlearn.append(hmmlearn / ours)
-                    over_hmmlearn_alone.append(hmmlearn / alone)
-            print("|", " | ".join(cells), "|", flush=True)
-    if over_hmmlearn:
-        print(f"\nLeast gain over the fastest peer: {min(over_fastest):.1f} times.")
-        print(
-            f"Geometric mean over hmmlearn's faster implementation: {geometric_mean(over_hmmlearn):.1f} times "
-            f"({geometric_mean(over_hmmlearn_alone):.1f} on one thread)."
-        )
+            times, differing = race(shape, operation, work, others)
+            row = [f"{1e3 * times[name]:.4g}{' !' * (name in differing)}" for name in timed]
+            if others:
+                row += [f"{gain:.1f}" for gain in gains(times)[::2]]
+                cells += [(operation, times)] * (operation != "sample" and shape != ONE_CALL)
+            print("|", " | ".join([shape.name, operation, *row]), "|", flush=True)
+    if cells:
+        summarise(cells)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,9 @@
 import platform
 import time
 
+import numba
+from llvmlite import binding
+
 from earmark.parallel import thread_count
 
 
@@ -20,4 +23,6 @@ def best_time(work, budget=0.5, at_least=3):
 
 
 def machine():
-    return f"{platform.system()} {platform.machine()}, Python {platform.python_version()}, {thread_count()} threads"
+    features = (numba.config.CPU_FEATURES or binding.get_host_cpu_features().flatten()).split(",")
+    vectors = next((f" with {name.upper()}" for name in ("avx512f", "avx2") if f"+{name}" in features), "")
+    return f"{platform.system()} {platform.machine()}{vectors}, Python {platform.python_version()}, {thread_count()} threads"

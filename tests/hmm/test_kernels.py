@@ -62,6 +62,13 @@ def test_a_wild_outlier_does_not_blur_later_decisions(states):
     assert_allclose(engine.posteriors(chain, scores).probabilities, expected[1], atol=1e-12)
 
 
+@pytest.mark.parametrize("count", [1, 8])
+def test_the_only_state_that_may_end_is_scored_exactly_however_far_behind_it_is(count):
+    chain = engine.Chain([1, 1e-40, 1 / 2], np.full((3, 3), 1 / 3), [False, False, True], normalised=False)
+    scores = [np.array([[-200.0, 0, -900]])] * count  # the row is scaled up, and an underflow with it
+    assert_allclose(engine.log_likelihoods(chain, scores), np.log(1 / 2) - 900, rtol=1e-13)
+
+
 @kernel
 def exp_and_log(x, y):
     for i in range(0, len(x), lanes.WIDTH):

@@ -21,7 +21,7 @@ _kept = _Kept()
 
 
 def reusable(size: int) -> Floats:
-    """At least `size` numbers, good until this thread's next call. Fresh memory would cost a page fault for each page."""
+    """At least `size` numbers, good until this thread's next call. Fresh memory would cost page faults."""
     work: Floats = _kept.work
     if len(work) < size:
         work = np.empty(size)

@@ -5,7 +5,6 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from earmark.arrays import Ints, bounds_of
 from earmark.hmm.kernels.trellis.sweep import LENGTH
@@ -25,7 +24,7 @@ class Pieces:
     steps: int
 
     @staticmethod
-    def of(first: Ints, length: ArrayLike, before: ArrayLike, after: ArrayLike, sequence: ArrayLike) -> Pieces:
+    def of(first: Ints, length: Ints | int, before: Ints | int, after: Ints | int, sequence: Ints | int) -> Pieces:
         table = np.empty((5, len(first)), np.int64)
         table[0], table[1], table[2], table[3], table[4] = first, length, before, after, sequence
         table = table.take(np.argsort(-table[LENGTH], kind="stable"), axis=1)  # a batch lasts as long as its longest
@@ -42,7 +41,7 @@ class Margins(NamedTuple):
     follow: Pieces
 
     @staticmethod
-    def around(cuts: Ints, margin: int, sequence: ArrayLike) -> Margins:
+    def around(cuts: Ints, margin: int, sequence: Ints | int) -> Margins:
         seams = np.arange(1, len(cuts) + 1)
         return Margins(
             Pieces.of(cuts - margin, margin, 0, seams, sequence), Pieces.of(cuts, margin, seams, 0, sequence)

@@ -23,11 +23,11 @@ _FAR_BEHIND = -60.0  # nats
 _TOLERANCE = 1e-11
 
 
-def task_when_cut(task: int, arcs: Arcs) -> int | None:
+def task_when_cut(task: int, arcs: Arcs, ends: Floats) -> int | None:
     """A one-way chain never forgets how far behind its early states are, so only posteriors can vouch for a seam."""
     if task in (SMOOTH, TRACE) or not arcs.is_one_way:
         return task
-    return SMOOTH if task == SCORE else None
+    return SMOOTH if task == SCORE and ends.shape[1] == 1 else None
 
 
 def guess_seams(trellis: Trellis, margins: Margins) -> Floats:
@@ -62,7 +62,7 @@ def sweep_whole(trellis: Trellis, bounds: Ints, ends: Floats, goes_back: bool = 
 def sweep_in_pieces(trellis: Trellis, bounds: Ints, ends: Floats) -> Sweep:
     """As `sweep_whole`, but cut wherever that is quicker and exact."""
     frames, arcs = int(bounds[-1]), trellis.chain.arcs
-    if frames < _FEWEST_MARGINS * LEAST_MARGIN or (task := task_when_cut(trellis.task, arcs)) is None:
+    if frames < _FEWEST_MARGINS * LEAST_MARGIN or (task := task_when_cut(trellis.task, arcs, ends)) is None:
         return sweep_whole(trellis, bounds, ends)
     margin = min(max(-(-frames // (WIDTH * MARGINS_IN_PIECE)), LEAST_MARGIN), WIDEST_MARGIN)
     key = bounds.tobytes(), ends.shape[1] > 1

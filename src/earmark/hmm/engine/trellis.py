@@ -21,7 +21,7 @@ NO_FLOATS, NO_INTS = np.empty(0), np.empty(0, np.int64)
 
 @dataclass(slots=True)
 class Sweep:
-    """The score of all and of each sequence, the `seams` as they were found, and any expected `moves` and `statistics`."""
+    """The score of all and of each sequence, the `seams` as found, and any expected `moves` and `statistics`."""
 
     total: float
     totals: Floats
@@ -38,12 +38,12 @@ class Sweep:
     @property
     def starts(self) -> Floats:
         """The first frames' posteriors, added up."""
-        return self.seams[1, 0]
+        return self.seams[1, 0, :]
 
     @property
     def onward(self) -> Floats:
         """The log prediction after a sequence that goes on."""
-        return self.seams[0, 1]
+        return self.seams[0, 1, :]
 
 
 @dataclass(slots=True)

@@ -76,7 +76,7 @@ class Job:
 
     def _side_by_side(self, windows: list[Chunk], ends: Floats) -> Sweep | None:
         margin = min((windows[0].stop - windows[0].start) // _MARGINS_IN_WINDOW, WIDEST_MARGIN)
-        if margin < _LEAST_MARGIN or (task := task_when_cut(self.task, self.chain.arcs)) is None:
+        if margin < _LEAST_MARGIN or (task := task_when_cut(self.task, self.chain.arcs, ends)) is None:
             return None
         job, total = replace(self, task=task), None
         seams = np.concatenate([ends[:, :1], *job._guesses(windows, margin), ends[:, 1:]], axis=1)

@@ -33,14 +33,18 @@ def _read_evidence(arithmetic: Any, rows: Rows, scores: Table, at: Lanes, row: V
 @inline
 def forward(
     arithmetic: Any, rows: Rows, matrix: Matrix, scores: Table, pieces: Pieces, given: Seams, memory: Memory
-) -> tuple[Lanes, bool]:
-    """Leave each piece's last belief and prediction in `final`. Return the log of their divisor, and if all is exact."""
+) -> tuple[Lanes, Lanes, bool]:
+    """Leave each piece's last belief and prediction in `final`.
+
+    Return the log of all that they were divided by, the last frame's part in that, and whether they are exact.
+    """
     predicted, final = memory.history, memory.final
     for block in range(rows.blocks):
         arithmetic.encode(predicted + block, rows.pitch, read(rows, given.predictions, pieces.before, block, -math.inf))
     for part in range(2 * rows.stride):
         final[part] = splat(0.0)
-    offset, final_offset, together = splat(0.0), splat(0.0), 1 if rows.is_batch else READ_TOGETHER
+    offset = final_offset = final_divisor = splat(0.0)
+    together = 1 if rows.is_batch else READ_TOGETHER
     for t in range(pieces.longest):
         if t & (together - 1) == 0:  # a lone piece would wait for each frame's evidence in turn
             for ahead in range(minimum(together, pieces.longest - t)):
@@ -50,14 +54,15 @@ def forward(
         belief, following = predicted + rows.stride, predicted + memory.hop
         divisor, is_exact = arithmetic.advance(rows, matrix, predicted, evidence, belief, following, left)
         if not is_exact:
-            return offset, False
+            return offset, divisor, False
         predicted, offset = following, offset + divisor
         if t + 1 >= pieces.shortest and any_of(left == 1):
             final_offset += where(left == 1, offset, 0.0)
+            final_divisor += where(left == 1, divisor, 0.0)
             for part in range(rows.stride):
                 final[part] += where(left == 1, belief[part], 0.0)
                 final[rows.stride + part] += where(left == 1, following[part], 0.0)
-    return final_offset, True
+    return final_offset, final_divisor, True
 
 
 @inline

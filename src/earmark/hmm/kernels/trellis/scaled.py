@@ -21,7 +21,7 @@ _LOW, _HIGH = 2.0**-100, 2.0**20  # the range of a row's sum
 _COUNTED_TOGETHER = 16  # frames, while they are in the nearest cache
 
 PARTS = 1  # vectors that a block takes
-LEAST_LOG = math.log(_FLOOR)  # of a last belief that can be trusted
+LEAST_LOG = math.log(_FLOOR)  # of a last belief that can be trusted, before any rescaling
 IS_MAX_PLUS = False
 
 

@@ -112,9 +112,9 @@ def compiled(arithmetic: Any, task: int, is_batch: bool) -> Callable[..., float]
                 lowest(length),
                 highest(length),
             )
-            offset, is_exact = forward(arithmetic, rows, matrix, evidence, group, given, memory)
+            offset, divisor, is_exact = forward(arithmetic, rows, matrix, evidence, group, given, memory)
             mass = finish(arithmetic, rows, group, given, found, memory.final)
-            if not is_exact or any_of(mass < arithmetic.LEAST_LOG):
+            if not is_exact or any_of(mass + divisor < arithmetic.LEAST_LOG):
                 return INEXACT
             for piece in range(group.used):
                 pointer(totals)[lane(sequence, piece)] += lane(offset + mass, piece)
