@@ -7,9 +7,10 @@ import tempfile
 import time
 import tracemalloc
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from hmm_shapes import SHAPES
+from hmm_shapes import SHAPES, Shape
 from hmm_speed import make, operations
 from timing import best_time, machine
 
@@ -41,17 +42,20 @@ def first_calls():
             print(f"| {estimator}({states}) |", " | ".join(f"{process_time(code, cache):.1f}" for code in codes), "|")
 
 
+def peak_megabytes(work):
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1] / 1e6
+    tracemalloc.stop()
+    return peak
+
+
 def measure(shape):
     values = shape.parameters(np.random.default_rng(0))
     data = shape.data(make(hmm, shape, values))
     for name in "score", "fit":
         work = operations(hmm, shape, values, *data)[name]
-        seconds = best_time(work)[0]
-        tracemalloc.start()
-        work()
-        peak = tracemalloc.get_traced_memory()[1] / 1e6
-        tracemalloc.stop()
-        yield name, seconds, peak
+        yield name, best_time(work, 1)[0], peak_megabytes(work)
 
 
 def growth():
@@ -64,7 +68,18 @@ def growth():
             print(f"| {shape.name} | {name} | {time_after / time_before:.1f} | {before:.1f}, {after:.1f} |")
 
 
+def one_long_sequence():
+    shape = Shape("diagonal D=1, N=5, 1 x 10,000,000", "GaussianHMM", 5, 1, 1, 10_000_000)
+    model = make(hmm, shape, shape.parameters(np.random.default_rng(0)))
+    X = shape.data(model)[0]
+    print(f"\n| {shape.name} | Milliseconds | Peak MB, with the result |\n|---|---|---|")
+    for name in "score", "forecast", "filter", "decode", "predict_proba":
+        work = partial(getattr(model, name), X)
+        print(f"| {name} | {1e3 * best_time(work, 1)[0]:.0f} | {peak_megabytes(work):.0f} |")
+
+
 if __name__ == "__main__":
     print(f"{machine()}.\n")
     first_calls()
     growth()
+    one_long_sequence()

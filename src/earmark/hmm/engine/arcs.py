@@ -11,6 +11,7 @@ from earmark.hmm.kernels.trellis.sweep import Layout
 from earmark.simd.lanes import WIDTH
 
 _DIAGONAL_COST = 1.5  # a shifted load straddles cache lines and recent stores
+_BATCH_TERM_COST = 0.75  # it fetches one weight and not eight
 _DENSE_SHARE = 0.8  # past this share of all terms, the dense loop's speed outweighs the zeros
 _MOST_IN_BATCH = 1 << 17  # terms; more would not stay in cache
 _STEP_COST, _BLOCK_COST = 60, 16  # in terms: the wait for the frame before, and the work on a block of evidence
@@ -50,7 +51,7 @@ class Arcs:
             return np.inf
         _, _, firsts, sources, _ = self.singly
         alone = _STEP_COST + _BLOCK_COST * (len(firsts) - 1) + len(sources)
-        return (_STEP_COST + 1.5 * _BLOCK_COST * self.states + len(self.places)) / alone
+        return (_STEP_COST + 1.5 * _BLOCK_COST * self.states + _BATCH_TERM_COST * len(self.places)) / alone
 
     @cached_property
     def singly(self) -> Layout:
