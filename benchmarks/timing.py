@@ -25,4 +25,5 @@ def best_time(work, budget=0.5, at_least=3):
 def machine():
     features = (numba.config.CPU_FEATURES or binding.get_host_cpu_features().flatten()).split(",")
     vectors = next((f" with {name.upper()}" for name in ("avx512f", "avx2") if f"+{name}" in features), "")
-    return f"{platform.system()} {platform.machine()}{vectors}, Python {platform.python_version()}, {thread_count()} threads"
+    computer = f"{platform.system()} {platform.machine()}{vectors}"
+    return f"{computer}, Python {platform.python_version()}, {thread_count()} threads"

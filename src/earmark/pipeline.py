@@ -2,7 +2,7 @@
 
 Numba optimises each helper and makes machine code of it, and then does both again in every function that calls it.
 Here a helper is only translated, and a kernel is optimised once, with all its helpers in place. The passes for
-closures, `with`, array expressions and parallel loops are left out, so a kernel must be plain loops.
+reference counts, inner functions, `with` and array expressions are left out, so a kernel must be plain loops.
 """
 
 from typing import Any
@@ -22,7 +22,6 @@ _BEFORE_LOWERING = [
     untyped_passes.ReconstructSSA,
     typed_passes.NopythonTypeInference,
     typed_passes.PreLowerStripPhis,
-    typed_passes.IRLegalization,
     typed_passes.AnnotateTypes,
 ]
 
