@@ -6,8 +6,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from earmark.arrays import Ints
-from earmark.hmm.kernels.trellis.matrix import BY_DIAGONAL, BY_SOURCE, IN_BATCH
-from earmark.hmm.kernels.trellis.sweep import Layout
+from earmark.hmm.kernels.trellis.matrix import BY_DIAGONAL, BY_SOURCE, IN_BATCH, Layout
 from earmark.simd.lanes import WIDTH
 
 _DIAGONAL_COST = 1.5  # a shifted load straddles cache lines and recent stores

@@ -9,11 +9,11 @@ import numpy as np
 from earmark.arrays import Array, Floats
 from earmark.hmm.engine.arcs import NO_LAYOUT, Arcs
 from earmark.hmm.engine.packing import PackedChain
-from earmark.hmm.engine.pieces import Pieces
+from earmark.hmm.engine.pieces import Plan
 from earmark.hmm.engine.scores import Evidence
 from earmark.hmm.kernels.trellis import max_plus, scaled, unbounded
-from earmark.hmm.kernels.trellis.matrix import BY_DIAGONAL
-from earmark.hmm.kernels.trellis.sweep import INEXACT, SCORE, SMOOTH, TRACE, Layout, compiled, work_size
+from earmark.hmm.kernels.trellis.matrix import BY_DIAGONAL, Layout
+from earmark.hmm.kernels.trellis.sweep import INEXACT, SCORE, SMOOTH, TRACE, compiled, work_size
 from earmark.simd.scratch import reusable
 
 NO_FLOATS, NO_INTS = np.empty(0), np.empty(0, np.int64)
@@ -57,13 +57,13 @@ class Trellis:
     out: Array | None = None
     counts_moves: bool = False
 
-    def sweep(self, pieces: Pieces, seams: Floats, goes_back: bool = True) -> Sweep:
+    def sweep(self, plan: Plan, seams: Floats, goes_back: bool = True) -> Sweep:
         """`seams` has the log predictions and then the shares, as (2, seams, states)."""
         task, chain, (logs, symbols, likelihoods) = self.task, self.chain, self.evidence
-        is_batch, goes_back = pieces.steps * chain.arcs.batch_cost < pieces.frames, goes_back and task != SCORE
+        is_batch, goes_back = plan.steps * chain.arcs.batch_cost < plan.frames, goes_back and task != SCORE
         out = (NO_INTS if task == TRACE else NO_FLOATS) if self.out is None else self.out.ravel()
         for kernel, layout, reverse, pitch, size, size_per_frame in _attempts(chain.arcs, task, is_batch):
-            totals, found = np.zeros(pieces.sequences), np.zeros(seams.shape)
+            totals, found = np.zeros(plan.sequences), np.zeros(seams.shape)
             moves = np.zeros(len(chain.moves)) if self.counts_moves else NO_FLOATS
             if task != TRACE and self.out is not None:
                 out.fill(0)
@@ -73,12 +73,12 @@ class Trellis:
                 chain.log_moves if task == TRACE else chain.moves,
                 logs if task == TRACE or likelihoods is None else likelihoods,
                 symbols,
-                pieces.table,
+                plan.table,
                 NO_FLOATS if self.weights is None else self.weights,
                 seams,
                 pitch,
                 goes_back,
-                reusable(size + size_per_frame * pieces.longest * goes_back),
+                reusable(size + size_per_frame * plan.longest * goes_back),
                 totals,
                 found,
                 out,

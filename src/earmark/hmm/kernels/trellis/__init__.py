@@ -6,5 +6,6 @@
 - `unbounded` gives each number an exponent of its own, and is exact on every input.
 - `max_plus` turns the same recursion into Viterbi's.
 
-An arithmetic is a module with the names that `scaled` documents. `rows` says what the lanes of a vector hold.
+An arithmetic is a module with the names that `scaled` documents. `rows` says what the lanes of a vector hold,
+so read it first.
 """

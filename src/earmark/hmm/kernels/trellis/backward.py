@@ -3,8 +3,8 @@
 from typing import Any
 
 from earmark.compiler import inline
-from earmark.hmm.kernels.trellis.job import Memory, Pieces, Seams, Table, rows_at
 from earmark.hmm.kernels.trellis.matrix import BY_DIAGONAL, Matrix
+from earmark.hmm.kernels.trellis.operands import Memory, Pieces, Seams, Table, rows_at
 from earmark.hmm.kernels.trellis.rows import Rows, add, read, row_sum, states_of
 from earmark.simd.elementary import LOWEST, exp
 from earmark.simd.lanes import WIDTH, Lanes, highest, lane, lane_numbers, lowest, maximum, minimum, splat, where
@@ -41,10 +41,9 @@ def smooth(
     memory: Memory,
     out: Table,
     writes: bool,
-    tallies: Vectors,
     counts: bool,
 ) -> None:
-    """Each frame's posterior times its piece's weight, and the expected transitions."""
+    """Each frame's posterior times its piece's weight, if it `writes`, and the expected transitions if it `counts`."""
     shares, final, is_cut = memory.current, memory.final, pieces.after > 0
     known = where(is_cut, pieces.length, pieces.length - 1)  # the frame whose shares `final` has
     for block in range(rows.blocks):
@@ -55,7 +54,7 @@ def smooth(
         belief = memory.history + t * memory.hop + rows.stride
         arithmetic.retreat(rows, reverse, belief, shares)
         if counts:
-            arithmetic.count(rows, reverse, belief, t, pieces.longest, tallies)
+            arithmetic.count(rows, reverse, belief, t, pieces.longest, memory.tallies)
         if t + 1 >= pieces.shortest:
             for block in range(rows.blocks):
                 shares[block] += where(known == t, final[block], 0.0)

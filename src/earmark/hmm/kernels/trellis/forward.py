@@ -4,8 +4,8 @@ import math
 from typing import Any
 
 from earmark.compiler import inline
-from earmark.hmm.kernels.trellis.job import READ_TOGETHER, Memory, Pieces, Seams, Table, rows_at
 from earmark.hmm.kernels.trellis.matrix import Matrix
+from earmark.hmm.kernels.trellis.operands import READ_TOGETHER, Memory, Pieces, Seams, Table, rows_at
 from earmark.hmm.kernels.trellis.rows import Rows, add, read, row_max, row_sum
 from earmark.simd.elementary import LOWEST, exp, log
 from earmark.simd.lanes import Lanes, any_of, maximum, minimum, splat, where

@@ -5,17 +5,21 @@ begin at its source, by weights. Its form says how many there are of each.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from earmark.arrays import Floats, Ints
 from earmark.compiler import inline
 from earmark.hmm.kernels.trellis.rows import Rows
-from earmark.simd.lanes import Lanes, maximum, splat
-from earmark.simd.memory import Pointer, Vectors, load, numbers
+from earmark.simd.lanes import WIDTH, Lanes, lowest, maximum, minimum, splat, total, where
+from earmark.simd.memory import Pointer, Vectors, gather, load, numbers, pointer
 
 BY_SOURCE = 0  # one state's input, and its weights to eight states
 BY_DIAGONAL = 1  # eight neighbours' inputs, and a weight for each; these may overhang the row by up to a vector
 IN_BATCH = 2  # one state's input in eight pieces, and one weight
 _PANEL = 4  # blocks that share each input
+
+# The form, whether it is dense, `firsts`, `sources`, and each weight's place among a chain's moves or else -1.
+type Layout = tuple[int, bool, Ints, Ints, Ints]
 
 
 class Matrix(NamedTuple):
@@ -28,6 +32,29 @@ class Matrix(NamedTuple):
     weights: Vectors
     pitch: int
     least_weight: float  # but for zeros
+
+
+@inline
+def lay_out(arithmetic: Any, rows: Rows, layout: Layout, moves: Floats, weights: Vectors) -> Matrix:
+    """Fill `weights` from a chain's moves."""
+    form, is_dense, firsts, sources, places = layout
+    pitch, least, zero = len(places) // WIDTH, splat(1.0), -math.inf if arithmetic.IS_MAX_PLUS else 0.0
+    for at in range(pitch):
+        own = load(places, at * WIDTH)
+        values = where(own < 0, zero, gather(moves, maximum(own, 0), 1))
+        least = minimum(least, where(values > 0.0, values, 1.0))
+        arithmetic.encode_given(weights + at, pitch, values)
+    form = IN_BATCH if rows.is_batch else form & BY_DIAGONAL  # so that the compiler drops the forms that cannot occur
+    return Matrix(form, is_dense, pointer(firsts), pointer(sources), weights, pitch, lowest(least))
+
+
+@inline
+def add_tallies(rows: Rows, places: Ints, tallies: Vectors, counts: Pointer) -> None:
+    """The inverse of `lay_out`, for a vector of counts for each term."""
+    for at in range(len(places)):
+        place = pointer(places)[at]
+        if place >= 0:
+            counts[place] += total(tallies[at]) if rows.is_batch else numbers(tallies)[at]
 
 
 @inline

@@ -1,7 +1,7 @@
 """A row holds a number for each state, as `blocks` vectors. There are two ways to fill the lanes.
 
 In a batch, each lane follows a piece of data of its own, and each state takes a whole vector. Otherwise there is one
-piece, and a vector holds eight states. Only this file and `matrix` tell the two apart.
+piece, and a vector holds eight states. The functions here and in `matrix` hide the difference.
 """
 
 import math
