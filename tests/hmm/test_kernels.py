@@ -1,10 +1,12 @@
 """The kernels on models too large to enumerate, at scores that plain scaling gets wrong."""
 
+import copy
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from earmark.compiler import kernel
@@ -67,6 +69,35 @@ def test_the_only_state_that_may_end_is_scored_exactly_however_far_behind_it_is(
     chain = engine.Chain([1, 1e-40, 1 / 2], np.full((3, 3), 1 / 3), [False, False, True], normalised=False)
     scores = [np.array([[-200.0, 0, -900]])] * count  # the row is scaled up, and an underflow with it
     assert_allclose(engine.log_likelihoods(chain, scores), np.log(1 / 2) - 900, rtol=1e-13)
+
+
+@pytest.mark.parametrize("family", ["categorical", "gaussian full", "mixture diag", "poisson"])
+@pytest.mark.parametrize(
+    ("states", "topology"), [(3, "full"), (8, "chain"), (17, "chain"), (33, "sparse"), (36, "full")]
+)
+@pytest.mark.parametrize("lengths", [[1], [300], [1, 2, 3, *range(280, 300)]])
+def test_kernels_keep_within_their_working_memory_and_need_none_of_it_clean(
+    family, states, topology, lengths, monkeypatch
+):
+    rng, lent = np.random.default_rng(0), []
+    teacher = naive.random_model(family, states, rng, topology, spread=40.0, n_iter=1)
+    X = np.concatenate([teacher.sample(length, rng)[0] for length in lengths])
+
+    def answers():
+        found = [method(X, lengths) for method in (teacher.predict, teacher.predict_proba, teacher.filter)]
+        return [*found, *naive.parameters(copy.deepcopy(teacher).fit(X, lengths)).values()]
+
+    def exactly(size):
+        lent.append(room := np.full(size + 200, np.nan))
+        return room[100:-100]
+
+    expected = answers()
+    for module in "engine.trellis", "emissions.gaussian", "emissions.counts":
+        monkeypatch.setattr(f"earmark.hmm.{module}.reusable", exactly)
+    for found, own in zip(answers(), expected, strict=True):
+        assert_array_equal(found, own)
+    assert lent
+    assert all(np.isnan(room[:100]).all() and np.isnan(room[-100:]).all() for room in lent)
 
 
 @kernel
