@@ -36,7 +36,7 @@ def main():
     print("| Shape | `score` | `fit` |\n|---|---|---|")
     hmm.set_threads(1)
     for shape in SHAPES:
-        if shape.estimator in ("CategoricalHMM", "GaussianHMM") and shape != ONE_CALL:
+        if shape.estimator in ("CategoricalHMM", "GaussianHMM") and shape != ONE_CALL and not shape.is_faint:
             values = shape.parameters(np.random.default_rng(0))
             X, lengths = shape.data(make(hmm, shape, values))
             calls = operations(hmm, shape, values, X, lengths)

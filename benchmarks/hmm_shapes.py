@@ -19,6 +19,7 @@ class Shape:
     chain: bool = False
     covariance_type: str = "diag"
     mixtures: int = 1
+    is_faint: bool = False  # whether states last long and are much alike, so that the chain is slow to forget
     is_ragged: bool = False  # whether the sequences have from half of `frames` up to all of them
 
     def data(self, model):
@@ -66,6 +67,8 @@ class Shape:
             own = {"means_": 2 * rng.normal(size=(n, d)), "covars_": roots @ roots.mT / d + np.eye(d) / 2}
         else:
             own = {"means_": rng.normal(size=(n, d)), "covars_": rng.uniform(0.5, 2, (n, d))}
+        if self.is_faint:
+            moves, own = 0.998 * np.eye(n) + 0.002 * moves, {"means_": own["means_"] / 10, "covars_": np.ones((n, d))}
         return {"startprob_": start, "transmat_": moves} | own
 
 
@@ -107,4 +110,5 @@ SHAPES = [
     Shape("Poisson D=2, N=4, 100 x 1,000", "PoissonHMM", 4, 2, 100, 1000),
     Shape("diagonal D=1, N=5, 4 x 100,000", "GaussianHMM", 5, 1, 4, 100_000),
     Shape("categorical chain N=4, 1 x 200,000", "CategoricalHMM", 4, 8, 1, 200_000, chain=True),
+    Shape("diagonal D=1, faint N=3, 1 x 200,000", "GaussianHMM", 3, 1, 1, 200_000, is_faint=True),
 ]

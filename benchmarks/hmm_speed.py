@@ -47,7 +47,7 @@ def operations(library, shape, values, X, lengths, **options):
         "score": lambda: model.score(X, lengths),
         "decode": lambda: model.decode(X, lengths)[1],
         "predict_proba": lambda: model.predict_proba(X, lengths),
-    } | ({} if shape.is_ragged else {"sample": sample})
+    } | ({} if shape.is_ragged or shape.frames * shape.sequences > 100_000 else {"sample": sample})
 
 
 def peers(shape, values, X, lengths):

@@ -90,6 +90,17 @@ def test_guesses_hold_unless_the_chain_remembers(method, kind, clarity, holds, v
     assert all(verdicts) == holds
 
 
+@pytest.mark.parametrize("method", [engine.log_likelihoods, engine.posteriors, engine.filtered])
+def test_a_chain_that_is_slow_to_forget_is_right_at_the_second_try(method, verdicts, monkeypatch):
+    rng = np.random.default_rng(0)
+    chain, given = engine.Chain(*chain_of("sticky", 3, rng)), 0.03 * rng.normal(size=(200_000, 3))
+    found = method(chain, given)
+    assert verdicts[-2:] == [False, True]
+    monkeypatch.setattr(windows, "WIDEST_MARGIN", 0)
+    monkeypatch.setattr(seams, "LEAST_MARGIN", len(given))
+    assert_allclose(*(getattr(each, "probabilities", each) for each in (found, method(chain, given))), atol=1e-10)
+
+
 def test_a_state_that_falls_far_behind_and_comes_back_is_not_lost(verdicts):
     chain = engine.Chain([1, 0], [[0.5, 0.5], [0, 1]])
     given = np.zeros((200_000, 2))

@@ -44,6 +44,14 @@ def guess_seams(trellis: Trellis, margins: Margins) -> Floats:
     return seams[:, 1:]
 
 
+def guess_again(guessed: Floats, found: Floats) -> Floats:
+    """What was found has had a whole piece for its margin. Only its shares still hang on the guessed predictions."""
+    with np.errstate(all="ignore"):  # a NaN will not agree with anything
+        shares = np.where(found[1] > 0, found[1] * np.exp(found[0] - guessed[0]), 0)
+        scale = found[1].sum(axis=-1, keepdims=True) / shares.sum(axis=-1, keepdims=True)
+        return np.array([found[0], np.where(shares > 0, shares * scale, 0)])
+
+
 def seams_agree(task: int, guessed: Floats, found: Floats) -> bool:
     """A guess may overrate a state, if the paths through it come to nothing even so."""
     logs = np.maximum(guessed[0], -1e300)

@@ -19,6 +19,7 @@ from earmark.hmm.engine.pieces import Margins
 from earmark.hmm.engine.scores import ROUND, Evidence, Scoring
 from earmark.hmm.engine.seams import (
     WIDEST_MARGIN,
+    guess_again,
     guess_seams,
     seams_agree,
     sweep_in_pieces,
@@ -78,19 +79,31 @@ class Job:
         margin = min((windows[0].stop - windows[0].start) // _MARGINS_IN_WINDOW, WIDEST_MARGIN)
         if margin < _LEAST_MARGIN or (task := task_when_cut(self.task, self.chain.arcs, ends)) is None:
             return None
-        job, total = replace(self, task=task), None
-        seams = np.concatenate([ends[:, :1], *job._guesses(windows, margin), ends[:, 1:]], axis=1)
+        job = replace(self, task=task)
+        guessed = np.concatenate(job._guesses(windows, margin), axis=1)
+        for method in sweep_in_pieces, sweep_whole:  # a chain that is slow to forget gets a second try, uncut
+            total, found = job._each(method, windows, np.concatenate([ends[:, :1], guessed, ends[:, 1:]], axis=1))
+            if not total.total > -np.inf:
+                break
+            if seams_agree(task, guessed, found):
+                return total
+            guessed = guess_again(guessed, found)
+        return None
+
+    def _each(self, method: Method, windows: list[Chunk], seams: Floats) -> tuple[Sweep, Floats]:
+        """The sum of the windows' sweeps, and the seams between them as they found them."""
 
         def sweep(number: int) -> Sweep:
             window = windows[number]
-            return job._sweep(sweep_in_pieces, window, self.scoring.evidence(window), _ends_of(seams, number))
+            return self._sweep(method, window, self.scoring.evidence(window), _ends_of(seams, number))
 
+        total, between = None, []
         for numbers in batched(range(len(windows)), ROUND, strict=False):
-            for number, found in zip(numbers, map_together(sweep, numbers), strict=True):
-                if total and not seams_agree(task, seams[:, number], np.array([total.onward, found.starts])):
-                    return None
+            for found in map_together(sweep, numbers):
+                between += [(total.onward, found.starts)] if total else []
                 total = total + found if total else found
-        return total if total and total.total > -np.inf else None
+        assert total
+        return total, np.array(between).swapaxes(0, 1)
 
     def _guesses(self, windows: list[Chunk], margin: int) -> list[Floats]:
         def guess(cuts: tuple[int, ...]) -> Floats:

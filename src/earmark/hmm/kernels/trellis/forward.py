@@ -8,8 +8,8 @@ from earmark.hmm.kernels.trellis.matrix import Matrix
 from earmark.hmm.kernels.trellis.operands import READ_TOGETHER, Memory, Pieces, Seams, Table, rows_at
 from earmark.hmm.kernels.trellis.rows import Rows, add, read, row_max, row_sum
 from earmark.simd.elementary import LOWEST, exp, log
-from earmark.simd.lanes import Lanes, any_of, maximum, minimum, splat, where
-from earmark.simd.memory import Vectors
+from earmark.simd.lanes import WIDTH, Lanes, any_of, lane_numbers, maximum, splat, total, where
+from earmark.simd.memory import Vectors, numbers, scatter
 
 
 @inline
@@ -31,6 +31,21 @@ def _read_evidence(arithmetic: Any, rows: Rows, scores: Table, at: Lanes, row: V
 
 
 @inline
+def _read_ahead(arithmetic: Any, rows: Rows, scores: Table, pieces: Pieces, t: int, memory: Memory) -> Lanes:
+    """As `_read_evidence`, for a lone piece's next frames. They are read as a batch and dealt out to their rows."""
+    frames, batch = (
+        t + lane_numbers(),
+        Rows(rows.states, rows.states, rows.states, arithmetic.PARTS * rows.states, True),
+    )
+    peaks = _read_evidence(arithmetic, batch, scores, rows_at(batch, scores, pieces, frames), memory.spare)
+    for part in range(arithmetic.PARTS):
+        column, read_in = numbers(memory.current + part * rows.pitch), memory.spare + part * rows.states
+        for state in range(rows.states):
+            scatter(column + state, lane_numbers(), rows.stride * WIDTH, read_in[state])
+    return splat(total(where(frames < pieces.length, peaks, 0.0)))
+
+
+@inline
 def forward(
     arithmetic: Any, rows: Rows, matrix: Matrix, scores: Table, pieces: Pieces, given: Seams, memory: Memory
 ) -> tuple[Lanes, Lanes, bool]:
@@ -43,14 +58,18 @@ def forward(
         arithmetic.encode(predicted + block, rows.pitch, read(rows, given.predictions, pieces.before, block, -math.inf))
     for part in range(2 * rows.stride):
         final[part] = splat(0.0)
+    for ahead in range(0 if rows.is_batch else READ_TOGETHER):  # the padding has no chance
+        last = memory.current + (ahead * rows.stride + rows.blocks - 1)
+        arithmetic.encode_given(last, rows.pitch, splat(-math.inf if arithmetic.IS_MAX_PLUS else 0.0))
     offset = final_offset = final_divisor = splat(0.0)
-    together = 1 if rows.is_batch else READ_TOGETHER
+    is_direct = rows.is_batch or scores.by_symbol
     for t in range(pieces.longest):
-        if t & (together - 1) == 0:  # a lone piece would wait for each frame's evidence in turn
-            for ahead in range(minimum(together, pieces.longest - t)):
-                at = rows_at(rows, scores, pieces, t + ahead)
-                offset += _read_evidence(arithmetic, rows, scores, at, memory.current + ahead * rows.stride)
-        evidence, left = memory.current + (t & (together - 1)) * rows.stride, pieces.length - t
+        ahead = 0 if is_direct else t % READ_TOGETHER
+        if is_direct:
+            offset += _read_evidence(arithmetic, rows, scores, rows_at(rows, scores, pieces, t), memory.current)
+        elif ahead == 0:
+            offset += _read_ahead(arithmetic, rows, scores, pieces, t, memory)
+        evidence, left = memory.current + ahead * rows.stride, pieces.length - t
         belief, following = predicted + rows.stride, predicted + memory.hop
         divisor, is_exact = arithmetic.advance(rows, matrix, predicted, evidence, belief, following, left)
         if not is_exact:

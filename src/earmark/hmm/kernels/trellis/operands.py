@@ -9,8 +9,8 @@ from earmark.simd.lanes import WIDTH, Lanes, Mask, highest, lane_numbers, lowest
 from earmark.simd.memory import Pointer, Vectors, gather
 
 FIRST, LENGTH, BEFORE, AFTER, SEQUENCE = range(5)  # the rows of a table of pieces
-READ_TOGETHER = 8  # frames
-FIXED_ROWS = READ_TOGETHER + 4  # those of `Memory`, with one frame of history
+READ_TOGETHER = WIDTH  # frames of a lone piece
+FIXED_ROWS = 2 * READ_TOGETHER + 4  # those of `Memory`, with one frame of history
 
 
 class Pieces(NamedTuple):
@@ -55,6 +55,7 @@ class Memory(NamedTuple):
 
     tallies: Vectors  # one for each term of the reverse matrix
     current: Vectors  # `READ_TOGETHER` rows
+    spare: Vectors  # as many
     final: Vectors  # two rows
     history: Vectors
     hop: int
@@ -69,8 +70,8 @@ def share_out(rows: Rows, free: Vectors, terms: int, kept_frames: int) -> Memory
     if rows.pitch > rows.blocks and not rows.is_batch:  # an overhanging load must meet finite numbers
         for gap in range(-1, FIXED_ROWS * rows.stride + hop * kept_frames, rows.pitch):
             current[gap] = splat(0.0)
-    final = current + READ_TOGETHER * rows.stride
-    return Memory(free, current, final, final + 2 * rows.stride, hop)
+    spare, final = current + READ_TOGETHER * rows.stride, current + 2 * READ_TOGETHER * rows.stride
+    return Memory(free, current, spare, final, final + 2 * rows.stride, hop)
 
 
 @inline
@@ -94,7 +95,7 @@ def pieces_from(rows: Rows, table: Pointer, count: int, first: int, weights: Flo
 
 
 @inline
-def rows_at(rows: Rows, table: Table, pieces: Pieces, t: int) -> Lanes:
+def rows_at(rows: Rows, table: Table, pieces: Pieces, t: int | Lanes) -> Lanes:
     """The table's row for each piece's frame `t`. A piece that has ended repeats its last."""
     frames = pieces.first + minimum(pieces.length - 1, t)
     return look_up(rows, table.symbols, frames) if table.by_symbol else frames
