@@ -81,7 +81,8 @@ class Job:
             return None
         job = replace(self, task=task)
         guessed = np.concatenate(job._guesses(windows, margin), axis=1)
-        for method in sweep_in_pieces, sweep_whole:  # a chain that is slow to forget gets a second try, uncut
+        # A chain that is slow to forget gets another try, uncut. Viterbi's states settle only after its predictions.
+        for method in sweep_in_pieces, *[sweep_whole] * (2 if task == TRACE else 1):
             total, found = job._each(method, windows, np.concatenate([ends[:, :1], guessed, ends[:, 1:]], axis=1))
             if not total.total > -np.inf:
                 break

@@ -33,10 +33,8 @@ def _read_evidence(arithmetic: Any, rows: Rows, scores: Table, at: Lanes, row: V
 @inline
 def _read_ahead(arithmetic: Any, rows: Rows, scores: Table, pieces: Pieces, t: int, memory: Memory) -> Lanes:
     """As `_read_evidence`, for a lone piece's next frames. They are read as a batch and dealt out to their rows."""
-    frames, batch = (
-        t + lane_numbers(),
-        Rows(rows.states, rows.states, rows.states, arithmetic.PARTS * rows.states, True),
-    )
+    batch = Rows(rows.states, rows.states, rows.states, arithmetic.PARTS * rows.states, True)
+    frames = t + lane_numbers()
     peaks = _read_evidence(arithmetic, batch, scores, rows_at(batch, scores, pieces, frames), memory.spare)
     for part in range(arithmetic.PARTS):
         column, read_in = numbers(memory.current + part * rows.pitch), memory.spare + part * rows.states
