@@ -88,7 +88,7 @@ def spoiled_archive(source, target, data):
 
 
 @pytest.mark.parametrize("name", ["discrete-2", "standard-1", "standard-2", "pretrained-2"])
-@thorough
+@settings(max_examples=3 * settings().max_examples)  # each that opens is run on sound as well
 @given(st.data())
 def test_a_model_file(folder, request, name, data):
     if name.startswith("pretrained"):

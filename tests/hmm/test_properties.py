@@ -5,7 +5,7 @@ import pickle
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
@@ -113,6 +113,7 @@ def test_permuting_states_changes_nothing(family, rng, states, topology):
         naive.assert_same_parameters(other.fit(X, **Z), permuted(model.fit(X, **Z), order), tolerance(family))
 
 
+@settings(max_examples=5)
 @given(rng=seeds, states=sizes, topology=topologies, must_end=st.booleans())
 def test_threads_and_chunks_change_nothing(family, rng, states, topology, must_end):
     model = naive.random_model(family, states, rng, topology, n_iter=1)

@@ -185,8 +185,8 @@ def test_memory_does_not_grow_with_the_data(family, monkeypatch):
     monkeypatch.setattr("earmark.hmm.engine.scores.CHUNK_NUMBERS", 1 << 17)
     hmm.set_threads(1)
     model = example(family, 12, n_iter=1)
-    X = model.sample(1_000_000, 0)[0]
-    short = X[:100_000]
+    X = model.sample(1_500_000, 0)[0]
+    short = X[:300_000]
     assert peak_memory(lambda: model.score(X)) < 1.5 * peak_memory(lambda: model.score(short)) + 200_000
     many, few = (
         peak_memory(lambda frames=frames: model.fit(frames.reshape(-1, 1000, X.shape[1]))) for frames in (X, short)

@@ -300,6 +300,7 @@ def test_a_download_of_whisper_shows_its_progress_and_its_failure(browser, corpu
         hub.is_over = threading.Event()
         threading.Thread(target=hub.serve_forever, daemon=True).start()
         environment = {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}", "HF_HUB_CACHE": str(tmp_path / "hub")}
+        environment["HF_HUB_ETAG_TIMEOUT"] = "10"  # a setting that was meant for another hub may not suit this one
         with running(corpus, **environment, EARMARK_ENCODER="") as studio, page_of(browser, studio, "use") as page:
             try:
                 page.get_by_label("Pretrained").check()

@@ -53,12 +53,18 @@ class Follower:
         self.version, self.obstacle, self.failure, self._unreadable = 0, "", "", ""
         self._training: Training | None = None
         self._seen: object = None
+        self._is_opening = False
         self._syllabus, self._train_at = Syllabus({}, {}), math.inf
         self._has_news.set()
 
     @property
     def status(self) -> Json:
         return self._training.status if self._training else {"state": "idle"}
+
+    @property
+    def is_behind_the_file(self) -> bool:
+        """Whether the model file has been replaced, and has not yet been read to its end."""
+        return self.store.has_changed or self._is_opening
 
     def model(self) -> Recognizer:
         """With whatever has just been added."""
@@ -91,14 +97,17 @@ class Follower:
             try:
                 listing, seconds = self._workspace.listing(), time.thread_time() - began
                 if is_replaced := self.store.has_changed:
+                    self._is_opening = True
                     self._open(listing)
                 self._seen = listing, self._workspace.settings
+                self._is_opening = False
                 if is_replaced or self._seen != earlier:
                     self._follow(listing)
                 if time.monotonic() >= self._train_at and self.status["state"] != "running":
                     self._start_training()
             except (EarmarkError, OSError) as error:
                 self.obstacle, self.version = str(error), self.version + (self.obstacle != str(error))
+                self._is_opening = False
             return seconds
 
     def train(self) -> None:

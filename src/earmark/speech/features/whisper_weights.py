@@ -97,7 +97,7 @@ def _reporting_bar(progress: Progress) -> Any:
         furthest = 0
 
         def __init__(self, **options: Any) -> None:
-            super().__init__(**options, file=io.StringIO())
+            super().__init__(**options | {"mininterval": 0, "miniters": 1}, file=io.StringIO())  # miss no update
 
         def display(self, *_: Any, **__: Any) -> None:
             Bar.furthest = max(Bar.furthest, self.n)

@@ -23,7 +23,7 @@ router = APIRouter()
 @router.get("/corpus")
 def corpus(studio: Studio) -> Reply:
     workspace, follower = studio.workspace, studio.follower
-    if follower.store.has_changed:
+    if follower.is_behind_the_file:
         follower.look()
     training, listing, settings = follower.status, workspace.listing(), workspace.settings
     return Reply(
