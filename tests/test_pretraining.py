@@ -73,12 +73,12 @@ def test_reserved_speakers_and_single_words_stay_out_of_training(work):
 def test_distillation_learns_resumes_and_exports_what_it_trained(work, tmp_path, caplog):
     with caplog.at_level("INFO", "pretraining"), pytest.MonkeyPatch.context() as patch:
         patch.setattr(distil, "_WARM_UP", 1)
-        distil.distil(work, steps=1, batch=2)
+        distil.distil(work, steps=2, batch=2)
         patch.setattr(torch.Tensor, "bfloat16", torch.Tensor.float)  # many processors are very slow in bfloat16
         patch.setattr(torch, "autocast", lambda *_: contextlib.nullcontext())
         trained = distil.distil(work, steps=15, batch=2)
     (first, *early), (last, *late) = (record.args for record in caplog.records)
-    assert (first, last) == (1, 15)
+    assert (first, last) == (2, 15)
     assert sum(late) < sum(early)
     save_encoder(encoder_of(trained), tmp_path / "encoder.zip")
     encoder, powers = load_encoder(tmp_path / "encoder.zip"), store.load_folder(work / "training")[0].powers()

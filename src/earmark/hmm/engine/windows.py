@@ -101,7 +101,7 @@ class Job:
         total, between = None, []
         for numbers in batched(range(len(windows)), ROUND, strict=False):
             for found in map_together(sweep, numbers):
-                between += [(total.onward, found.starts)] if total else []
+                between += [np.array([total.onward, found.starts])] if total else []
                 total = total + found if total else found
         assert total
         return total, np.array(between).swapaxes(0, 1)
