@@ -73,6 +73,8 @@ def test_reserved_speakers_and_single_words_stay_out_of_training(work):
 def test_distillation_learns_resumes_and_exports_what_it_trained(work, tmp_path, caplog):
     with caplog.at_level("INFO", "pretraining"), pytest.MonkeyPatch.context() as patch:
         patch.setattr(distil, "_WARM_UP", 1)
+        batch = distil.tensors([distil.load_scenes(work).draw(np.random.default_rng(seed)) for seed in range(2)])
+        patch.setattr(distil, "tensors", lambda _: batch)  # so few steps show progress only on the same scenes
         distil.distil(work, steps=2, batch=2)
         patch.setattr(torch.Tensor, "bfloat16", torch.Tensor.float)  # many processors are very slow in bfloat16
         patch.setattr(torch, "autocast", lambda *_: contextlib.nullcontext())
