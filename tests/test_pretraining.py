@@ -1,8 +1,8 @@
 """Every stage of pretraining, in miniature: the demo's words as a corpus, and a teacher with random weights."""
 
-import contextlib
 import shutil
 import subprocess
+from functools import partial
 
 import numpy as np
 import pytest
@@ -75,12 +75,11 @@ def test_distillation_learns_resumes_and_exports_what_it_trained(work, tmp_path,
         patch.setattr(distil, "_WARM_UP", 1)
         batch = distil.tensors([distil.load_scenes(work).draw(np.random.default_rng(seed)) for seed in range(2)])
         patch.setattr(distil, "tensors", lambda _: batch)  # so few steps show progress only on the same scenes
+        patch.setattr(torch.optim, "Muon", partial(torch.optim.Muon, ns_steps=1))  # bfloat16 is slow on many processors
         distil.distil(work, steps=2, batch=2)
-        patch.setattr(torch.Tensor, "bfloat16", torch.Tensor.float)  # many processors are very slow in bfloat16
-        patch.setattr(torch, "autocast", lambda *_: contextlib.nullcontext())
-        trained = distil.distil(work, steps=15, batch=2)
+        trained = distil.distil(work, steps=8, batch=2)
     (first, *early), (last, *late) = (record.args for record in caplog.records)
-    assert (first, last) == (2, 15)
+    assert (first, last) == (2, 8)
     assert sum(late) < sum(early)
     save_encoder(encoder_of(trained), tmp_path / "encoder.zip")
     encoder, powers = load_encoder(tmp_path / "encoder.zip"), store.load_folder(work / "training")[0].powers()

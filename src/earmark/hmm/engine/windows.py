@@ -98,7 +98,7 @@ class Job:
             window = windows[number]
             return self._sweep(method, window, self.scoring.evidence(window), _ends_of(seams, number))
 
-        total, between = None, []
+        total, between = None, list[Floats]()
         for numbers in batched(range(len(windows)), ROUND, strict=False):
             for found in map_together(sweep, numbers):
                 between += [np.array([total.onward, found.starts])] if total else []
