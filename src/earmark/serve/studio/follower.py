@@ -98,16 +98,17 @@ class Follower:
                 listing, seconds = self._workspace.listing(), time.thread_time() - began
                 if is_replaced := self.store.has_changed:
                     self._is_opening = True
-                    self._open(listing)
+                    try:
+                        self._open(listing)
+                    finally:
+                        self._is_opening = False
                 self._seen = listing, self._workspace.settings
-                self._is_opening = False
                 if is_replaced or self._seen != earlier:
                     self._follow(listing)
                 if time.monotonic() >= self._train_at and self.status["state"] != "running":
                     self._start_training()
             except (EarmarkError, OSError) as error:
                 self.obstacle, self.version = str(error), self.version + (self.obstacle != str(error))
-                self._is_opening = False
             return seconds
 
     def train(self) -> None:
