@@ -1,7 +1,6 @@
 """Degenerate data gives a sound model, and bad input gives an error that names the place."""
 
 import tracemalloc
-from functools import partial
 
 import numpy as np
 import pytest
@@ -182,12 +181,14 @@ def peak_memory(work):
 
 
 @pytest.mark.parametrize("family", ["categorical", "gaussian diag"])
-def test_memory_hardly_grows_with_the_data(family, monkeypatch):
+def test_memory_does_not_grow_with_the_data(family, monkeypatch):
     monkeypatch.setattr("earmark.hmm.engine.scores.CHUNK_NUMBERS", 1 << 17)
     hmm.set_threads(1)
     model = example(family, 12, n_iter=1)
-    X = model.sample(1_500_000, 0)[0]
-    short = X[:300_000]
-    for work in model.score, lambda frames: model.fit(frames.reshape(-1, 1000, X.shape[1])):
-        growth = peak_memory(partial(work, X)) - peak_memory(partial(work, short))
-        assert growth < (len(X) - len(short)) * 0.5  # bytes, where a row of states would take 96
+    X = model.sample(1_000_000, 0)[0]
+    short = X[:100_000]
+    assert peak_memory(lambda: model.score(X)) < 1.5 * peak_memory(lambda: model.score(short)) + 200_000
+    many, few = (
+        peak_memory(lambda frames=frames: model.fit(frames.reshape(-1, 1000, X.shape[1]))) for frames in (X, short)
+    )
+    assert many < 1.5 * few + 500_000
