@@ -79,6 +79,8 @@ def main():
     for (library, kind), own in shortfalls.items():
         shares = ", ".join(f"{np.mean(np.array(own) < each):.0%} within {each}" for each in TOLERANCES)
         print(f"{library.__name__}, {len(own)} fits of {kind} data: {shares} nats.")
+    if not ratios:
+        return
     quick, middle = np.mean(np.array(ratios) <= 1), np.median(ratios)
     print(
         f"From {LARGE:,} frames, over hmmlearn's time: median {middle:.2f}, top {max(ratios):.2f}, {quick:.0%} up to 1."

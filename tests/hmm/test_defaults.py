@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 
 from earmark import hmm
 from earmark.hmm.training.stopping import has_peaked
+from earmark.hmm.training.workload import Workload
 
 from . import naive
 from .test_robustness import example, unfitted
@@ -136,3 +137,10 @@ def test_the_search_keeps_to_what_was_asked(options):
         assert (model.startprob_.tolist(), np.count_nonzero(model.transmat_)) == ([1, 0, 0], 5)
     if "params" in options:
         assert_allclose(model.startprob_, 1 / 3)
+
+
+def test_the_search_is_short_on_data_too_few_to_tell_its_optima_apart(monkeypatch):
+    steps, expect = [], Workload.expect
+    monkeypatch.setattr(Workload, "expect", lambda *given: steps.append(given) or expect(*given))
+    hmm.CategoricalHMM(4, random_state=0).fit(np.random.default_rng(0).integers(8, size=(50, 1)))
+    assert 100 < len(steps) < 500  # a search that goes on until it keeps failing takes 2,500

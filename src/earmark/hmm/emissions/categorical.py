@@ -6,12 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from earmark.arrays import Array, Floats, Ints
+from earmark.arrays import Array, Floats, Ints, for_kernels
 from earmark.hmm.emissions.marginals import Marginal, Table
 from earmark.hmm.emissions.rows import ProbabilityRows
 from earmark.hmm.engine import Evidence, FrameError
 from earmark.hmm.kernels import sampling, tables
-from earmark.hmm.kernels.evidence import all_within
+from earmark.hmm.kernels.evidence import all_within, read_symbols
 from earmark.hmm.probabilities import cumulative
 from earmark.kmeans import sums_by_label
 
@@ -22,12 +22,12 @@ _DIMENSIONS = 16
 
 def checked_symbols(frames: Array, count: int) -> Ints:
     """The symbols as integers, with `count` in place of a missing one."""
-    symbols = frames.ravel()
-    if (wrong := (symbols < 0) | (symbols >= np.float64(count)) | (symbols > np.floor(symbols))).any():
-        value = symbols[wrong][0]
+    values, symbols = for_kernels(frames).ravel(), np.empty(frames.size, np.int64)
+    if (wrong := read_symbols(values, count, symbols)) >= 0:
+        value = values[wrong]
         problem = "negative" if value < 0 else "not a whole number" if value < count else f"above the last, {count - 1}"
-        raise FrameError(int(wrong.argmax()), f"is {value:g}, which is no symbol: it is {problem}")
-    return np.where(np.isnan(symbols), count, symbols.astype(np.float64)).astype(np.int64)
+        raise FrameError(wrong, f"is {value:g}, which is no symbol: it is {problem}")
+    return symbols
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,14 +9,14 @@ from typing import Self
 import numpy as np
 import scipy
 
-from earmark.arrays import Array, Bools, Floats, Ints, for_kernels, logarithm, normalised
+from earmark.arrays import Array, Bools, Floats, Ints, for_kernels, normalised
 from earmark.hmm.domains import AMOUNT, LEVEL, SHARES
 from earmark.hmm.emissions import covariance
 from earmark.hmm.emissions.base import Emission
 from earmark.hmm.emissions.covariance import CovarianceRule
 from earmark.hmm.emissions.marginals import Marginal, Mixture
 from earmark.hmm.kernels import gaussian, sampling
-from earmark.hmm.kernels.tables import NEGLIGIBLE_COUNT
+from earmark.hmm.kernels.tables import NEGLIGIBLE_COUNT, log_constants
 from earmark.hmm.parameter import Parameter
 from earmark.hmm.probabilities import cumulative, free_in_rows, log_dirichlet, reestimated
 from earmark.hmm.ties import HELD, Ties
@@ -75,7 +75,7 @@ class GaussianMixture(Emission):
 
     def updated(self, statistics: Floats) -> Self:
         count, first, second = self._unpacked(statistics)
-        weights, step, covariances = self.weights, np.zeros_like(self.means), self.covariances
+        weights, step, covariances = self.weights, np.zeros(self.means.shape), self.covariances
         if "w" in self.learn and weights.shape[1] > 1:
             weights = reestimated(weights, count[..., 0] + self.weight_pseudo_counts)
         frames = count
@@ -230,9 +230,8 @@ class GaussianMixture(Emission):
     def _kernel_form(self) -> tuple[Floats, Floats, Floats]:
         features, roots = self.means.shape[-1], self._roots
         whiteners = covariance.lower_inverse(roots) if self.is_full else 1 / roots
-        deviations = np.diagonal(roots, axis1=1, axis2=2) if self.is_full else roots[:, 0]
-        normalisers = np.log(deviations).sum(axis=1).reshape(self.weights.shape) + features * np.log(2 * np.pi) / 2
-        return np.ascontiguousarray(self.means).reshape(-1, features), whiteners, logarithm(self.weights) - normalisers
+        log_constants(for_kernels(self.weights), whiteners, constants := np.empty(self.weights.shape))
+        return np.ascontiguousarray(self.means).reshape(-1, features), whiteners, constants
 
     def _marginal(self, seen: Bools) -> GaussianMixture:
         covariances = self.covariances[..., seen]

@@ -29,9 +29,9 @@ class Arcs:
 
     @staticmethod
     @lru_cache(maxsize=32)
-    def of_mask(packed: bytes, states: int) -> Arcs:
-        """For a flattened matrix, given the bits that say where it is not zero. Training asks again at every step."""
-        places = np.flatnonzero(np.unpackbits(np.frombuffer(packed, np.uint8), count=states * states))
+    def of_mask(mask: bytes, states: int) -> Arcs:
+        """For a flattened matrix, given a byte for whether each entry is positive. Training asks again at every step."""
+        places = np.flatnonzero(np.frombuffer(mask, np.bool_))
         return Arcs(states, *np.divmod(places, states), places)
 
     @cached_property

@@ -7,7 +7,7 @@ import numpy as np
 
 from earmark.arrays import Bools, Floats, Ints, bounds_of, logarithm
 from earmark.hmm.engine.arcs import Arcs
-from earmark.hmm.kernels import sampling
+from earmark.hmm.kernels import sampling, tables
 
 
 class PackedChain:
@@ -18,8 +18,8 @@ class PackedChain:
 
     def __init__(self, start: Floats, transitions: Any, moves: Floats, may_end: Bools | None) -> None:
         self.n_states, self._transitions, self.moves = len(start), transitions, moves
-        self.ends = np.zeros((2, len(start)))
-        self.ends[0] = logarithm(start)
+        self.ends, self._is_possible = np.zeros((2, len(start))), np.empty(len(moves), np.bool_)
+        tables.lay_out_chain(start, moves, self.ends, self._is_possible)
         if may_end is not None:
             self.ends[1, ~may_end] = -np.inf
 
@@ -30,7 +30,7 @@ class PackedChain:
     @cached_property
     def arcs(self) -> Arcs:
         if len(self.moves) == self.n_states**2:
-            return Arcs.of_mask(np.packbits(self.moves > 0).tobytes(), self.n_states)
+            return Arcs.of_mask(self._is_possible.tobytes(), self.n_states)
         sources = np.repeat(np.arange(self.n_states), np.diff(self._transitions.indptr))
         return Arcs(self.n_states, sources, self._transitions.indices.astype(np.int64), np.arange(len(self.moves)))
 

@@ -17,6 +17,17 @@ def all_within(symbols: Ints, limit: int) -> bool:
 
 
 @kernel
+def read_symbols(values: Floats, count: int, symbols: Ints) -> int:
+    """Write the values as integers, with `count` for NaN. Return the first place that has no symbol, or -1."""
+    for t in range(len(values)):
+        value = peek(values, t)
+        if value < 0 or value >= count or value % 1 > 0:
+            return t
+        poke(symbols, t, int(value) if value >= 0 else count)
+    return -1
+
+
+@kernel
 def split_scores(scores: Floats, peaks: Floats, logs: Floats) -> bool:
     """Write each frame's highest score, and the scores relative to it. Return whether all are below +inf."""
     frames, states = scores.shape

@@ -17,11 +17,13 @@ _SMALLEST_SAMPLE, _LARGEST_SAMPLE, _GROWTH, _FRAMES_PER_PARAMETER = 3000, 100_00
 _FINALISTS, _FIRST_SHARE = 2, 0.4  # that go on to a larger sample, and the share of the budget before that
 _PATIENCE, _PATIENCE_PER_RIVAL = 3, 3  # runs in vain, beyond one for each state; and for each that ends near the best
 _SMALL_BUDGET, _PASSES, _MOST_BUDGETS = 3_000_000, 60, 7  # each state has a budget, up to so many
+_TINY = 500  # frames; on fewer, a longer search finds optima that fit no better on new data
 
 
 def _budget(frames: int, states: int) -> int:
     """In frames of work. Small data have more optima, and nobody has to wait long for them."""
-    return min(states, _MOST_BUDGETS) * (_SMALL_BUDGET if frames < _SMALL else _PASSES * (frames + OVERHEAD))
+    for_each_state = _SMALL_BUDGET * min(frames, _TINY) // _TINY if frames < _SMALL else _PASSES * (frames + OVERHEAD)
+    return min(states, _MOST_BUDGETS) * for_each_state
 
 
 def sample_size(frames: int, template: Model) -> int:
