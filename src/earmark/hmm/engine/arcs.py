@@ -30,7 +30,7 @@ class Arcs:
     @staticmethod
     @lru_cache(maxsize=32)
     def of_mask(mask: bytes, states: int) -> Arcs:
-        """For a flattened matrix, given a byte for whether each entry is positive. Training asks again at every step."""
+        """For a flattened matrix whose `mask` says where it is not zero. Training asks again at every step."""
         places = np.flatnonzero(np.frombuffer(mask, np.bool_))
         return Arcs(states, *np.divmod(places, states), places)
 
