@@ -1,5 +1,6 @@
 """How kernels are compiled and cached."""
 
+import inspect
 import zlib
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
@@ -17,7 +18,7 @@ from earmark.pipeline import HelperCompiler, KernelCompiler, VectorCompiler
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 _HELPERS = [
     Path(__file__),
-    Path(__file__).with_name("pipeline.py"),
+    *(Path(__file__).with_name(name) for name in ("pipeline.py", "traceable.py")),
     *(path for folder in ("simd", "hmm/kernels") for path in sorted(Path(__file__).parent.glob(f"{folder}/**/*.py"))),
 ]
 _SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in _HELPERS))
@@ -62,6 +63,17 @@ def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a helper into the kernels that call it."""
     options = {"forceinline": True, "no_cpython_wrapper": True, "pipeline_class": HelperCompiler}
     return cast(Function, numba.njit(function, **options, **_OPTIONS))
+
+
+def in_kernels[Function](helper: Callable[..., Any] | None = None) -> Callable[[Function], Function]:
+    """Let kernels call a plain function. They get the `helper` in its place, or else its undecorated source."""
+
+    def register(function: Any) -> Any:
+        function.helper = inline(helper or inspect.unwrap(function))  # Numba's type holds it only weakly
+        function._numba_type_ = numba.typeof(function.helper)
+        return function
+
+    return register
 
 
 def on_first_compile(announce: Callable[[], object]) -> AbstractContextManager[None]:

@@ -93,7 +93,7 @@ class Bank:
 
     def powers(self, samples: Singles) -> Singles:
         """The mean of the channels' powers. A mean of their samples would be cancelled by one wired in reverse."""
-        first, *rest = (self.channel_powers(np.ascontiguousarray(channel)) for channel in np.atleast_2d(samples.T))
+        first, *rest = (self.channel_powers(channel.ravel()) for channel in np.atleast_2d(samples.T))
         return np.asarray(sum(rest, first) / np.float32(1 + len(rest))) if rest else first
 
     @staticmethod

@@ -94,7 +94,8 @@ class Recognizer(Vocabulary):
         return [self.word_sensitivities.get(word, self.sensitivity) for word in self.words]
 
     @cached_property
-    def _thresholds(self) -> Floats:
+    def thresholds(self) -> Floats:
+        """For each word, the log odds from which it is accepted."""
         return np.array(list(map(threshold_at, self.sensitivities())))
 
     @property
@@ -142,7 +143,7 @@ class Recognizer(Vocabulary):
 
     def transcriber(self, grammar: str | None = None) -> Transcriber:
         self.acoustic.encoder.prepare()
-        return Transcriber(self, self._thresholds, grammar)
+        return Transcriber(self, self.thresholds, grammar)
 
     def listener(
         self,
@@ -173,7 +174,7 @@ class Recognizer(Vocabulary):
         Listener
         """
         self.acoustic.encoder.prepare()
-        return Listener(self, self._thresholds, rate, grammar, wake, USUAL_WAIT if wait is None else wait, near_misses)
+        return Listener(self, self.thresholds, rate, grammar, wake, USUAL_WAIT if wait is None else wait, near_misses)
 
     def analyse(self, sound: Sound) -> Clip | None:
         """None for silence."""
@@ -190,7 +191,7 @@ class Recognizer(Vocabulary):
         ranked = match.scores[order].tolist()
         best, margin = self.words[order[0]], ranked[0] - ranked[1] if len(order) > 1 else None
         by_word = {self.words[word]: score for word, score in zip(order, ranked, strict=True)}
-        word = best if odds >= self._thresholds[order[0]] else None
+        word = best if odds >= self.thresholds[order[0]] else None
         return Recognition(word, best, margin, float(confidence), by_word, float(sigmoid(odds)))
 
     def add(self, word: str, takes: str | PathLike[str] | Iterable[str | PathLike[str]]) -> Recognizer:

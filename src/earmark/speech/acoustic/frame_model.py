@@ -2,12 +2,14 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from earmark.arrays import Floats, Ints, Singles, bounds_of
 from earmark.speech.acoustic.model import AcousticModel, Match
 from earmark.speech.features.clip import PADDING, Clip, EncodedClip
+from earmark.traceable import arange
 
 
 class FrameModel(AcousticModel):
@@ -18,7 +20,8 @@ class FrameModel(AcousticModel):
         return self.match_stretches([each.frames for each in encoded], [each.loudness() for each in encoded], words)
 
     def match_frames(self, frames: Singles, loudness: Singles, word: int) -> Match:
-        return self.match_stretches([frames], [loudness], np.array([word]))[0]
+        filled = self.filled_scores(frames)
+        return self._match(frames, loudness, filled, self.lexicon.scores_of(filled), word)
 
     def align(self, clip: Clip, word: int) -> Ints:
         encoded, stride = self._encoded(clip), self.encoder.stride
@@ -34,14 +37,16 @@ class FrameModel(AcousticModel):
         self, stretches: Sequence[Singles], loudness: Sequence[Singles], words: Ints | None = None
     ) -> list[Match]:
         frames, bounds = np.concatenate(stretches), bounds_of(list(map(len, stretches)))
-        filled = self.filled_scores(frames)
-        totals = self.lexicon.word_scores(filled, bounds) - np.add.reduceat(self._no_word(filled), bounds[:-1])[:, None]
-        matches = []
-        for number, word in enumerate((totals.argmax(axis=1) if words is None else words).tolist()):
-            own = slice(bounds[number], bounds[number + 1])
-            states = self.lexicon.states_of(filled[own], word)
-            matches.append(self._describe(frames[own], loudness[number], totals[number], word, states))
-        return matches
+        scores = self.lexicon.word_scores(filled := self.filled_scores(frames), bounds)
+        chosen = (scores.argmax(axis=1) if words is None else words).tolist()
+        return [
+            self._match(stretches[number], loudness[number], filled[first:stop], scores[number], chosen[number])
+            for number, (first, stop) in enumerate(pairwise(bounds.tolist()))
+        ]
+
+    def _match(self, frames: Singles, loudness: Singles, filled: Singles, scores: Floats, word: int) -> Match:
+        totals = scores - self._no_word(filled).sum()
+        return self._describe(frames, loudness, totals, word, self.lexicon.states_of(filled, word))
 
     @abstractmethod
     def _no_word(self, filled: Singles) -> Singles:
@@ -55,16 +60,16 @@ class FrameModel(AcousticModel):
 def word_span(states: Ints) -> slice:
     """The frames of an alignment that are not pause."""
     inside = np.flatnonzero(states >= 0)
-    return slice(int(inside[0]), int(inside[-1]) + 1)
+    return slice(inside[0].item(), inside[-1].item() + 1)
 
 
 def state_sums(rows: Singles, states: Ints, count: int) -> Singles:
     """The sum of the rows that are aligned with each of `count` states."""
-    return np.asarray((np.arange(count)[:, None] == states).astype(np.float32) @ rows)
+    return np.equal(arange(0, count)[:, None], states).astype(np.float32) @ rows
 
 
 def unit(rows: Singles) -> Singles:
-    return np.asarray(rows / (np.sqrt(np.vecdot(rows, rows))[..., None] + np.float32(1e-9)))
+    return rows / (np.sqrt(np.vecdot(rows, rows))[..., None] + np.float32(1e-9))
 
 
 def cosines(rows: Singles, states: Ints, prototypes: Singles) -> Singles:

@@ -57,7 +57,7 @@ class TrainedHead(FrameModel):
 
     def _encoded(self, clip: Clip) -> EncodedClip:
         encoded, encode = super()._encoded(clip), super()._encoded
-        totals = self.lexicon.word_scores(self.filled_scores(encoded.frames), np.array([0, len(encoded.frames)]))
+        totals = self.lexicon.scores_of(self.filled_scores(encoded.frames))
         if (totals > totals.max() - _CLOSE).sum() < 2:
             return encoded
         others = [encode(replace(clip, powers=clip.powers @ self._warping(warp))).frames for warp in self.warps]

@@ -108,5 +108,5 @@ class AcousticModel(ABC):
 
 def lead_of(scores: Floats, word: int, alone: float) -> float:
     """A word's score less the best of the others' or, with no others, less `alone`."""
-    others = scores.tolist()
-    return float(others.pop(word) - max(others, default=alone))
+    rival = np.where(np.arange(len(scores)) == word, -np.inf, scores).max() if len(scores) > 1 else alone
+    return (scores[word] - rival).item()

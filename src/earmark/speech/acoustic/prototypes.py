@@ -10,7 +10,7 @@ import numpy as np
 from earmark.arrays import Floats, Ints, Singles
 from earmark.speech.acoustic.frame_model import FrameModel, state_sums, unit, word_span
 from earmark.speech.acoustic.model import Match, Typical, lead_of
-from earmark.speech.acoustic.state_fits import COSINE, state_fits
+from earmark.speech.acoustic.state_fits import COSINE, LOG_FRAMES, state_fits
 from earmark.speech.acoustic.vectors import (
     CONCENTRATION,
     MOVES,
@@ -22,9 +22,10 @@ from earmark.speech.acoustic.vectors import (
 )
 from earmark.speech.acoustic.word_statistics import WordStatistics, restore_words, stored_words
 from earmark.speech.alignment.lexicon import PAUSE, Lexicon
-from earmark.speech.features.clip import relative_levels
+from earmark.speech.features.clip import levels_of, relative_amplitudes
 from earmark.speech.features.encoder import Encoder
 from earmark.speech.stored import Stored
+from earmark.traceable import arange, choose, look_up
 
 _SCATTER_PRIOR = 300  # takes, with which the scatter within states is trusted half
 _VARIANT_PRIOR = 3  # takes' worth of the whole word, in each of its variants
@@ -75,6 +76,17 @@ class Prototypes(FrameModel):
         sums = (word.sums + _VARIANT_PRIOR / word.takes * word.sums.sum(axis=0) for word in self.words)
         return np.concatenate([prototypes_of(self._whitened(own))[variants % len(own)] for own in sums], axis=1)
 
+    @cached_property
+    def _lengths(self) -> Singles:
+        return np.concatenate([word.lengths for word in self.words])
+
+    @cached_property
+    def _impostors(self) -> Singles | None:
+        """As one variant of `_prototypes`, with zeros for a word that has none."""
+        if not any(word.impostors.any() for word in self.words):
+            return None
+        return np.concatenate([prototypes_of(self._whitened(word.impostors)) for word in self.words])
+
     def frame_scores(self, frames: Singles) -> Singles:
         vectors = self._whitened(vectors_of(frames))
         return vector_scores(vectors, (vectors @ self._prototypes.mT).max(axis=0))
@@ -83,16 +95,18 @@ class Prototypes(FrameModel):
         return filled[:, PAUSE]
 
     def _describe(self, frames: Singles, loudness: Singles, totals: Floats, word: int, states: Ints) -> Match:
-        span, gain = word_span(states), float(totals[word])
+        span, gain, firsts = word_span(states), totals[word].item(), self.lexicon.firsts - self.lexicon.firsts[0]
         vectors, path = self._whitened(vectors_of(frames[span])), states[span]
-        prototypes = self._prototypes[:, self.lexicon.firsts[word] - 2 :][:, : self.lexicon.states[word]]
-        lead = min(lead_of(totals, word, 0), gain)
-        if (impostors := self.words[word].impostors).any():  # a rival on the word's own path
-            advantages = (vectors * (prototypes - prototypes_of(self._whitened(impostors)))[:, path]).sum(axis=2)
-            lead = min(lead, CONCENTRATION * float(advantages.max(axis=0).sum()))
-        fits = state_fits(vectors, relative_levels(loudness, span)[span], path, prototypes, self.words[word].lengths)
-        speech, similarities = speech_probability(frames), fits[np.unique(path), COSINE]
-        return Match(totals, word, gain, lead, span.start, span.stop, speech, loudness, similarities, fits)
+        own = arange(look_up(firsts, word), look_up(firsts, word + 1))
+        prototypes, lead = look_up(self._prototypes, own, 1), np.minimum(lead_of(totals, word, 0), gain)
+        if (impostors := self._impostors) is not None:  # a rival on the word's own path
+            rival = look_up(impostors, own)
+            advantage = CONCENTRATION * np.vecdot(vectors, (prototypes - rival)[:, path]).max(axis=0).sum()
+            lead = choose(rival.any(), np.minimum(lead, advantage), lead)
+        levels = levels_of(relative_amplitudes(loudness, span)[span])
+        fits = state_fits(vectors, levels, path, prototypes, look_up(self._lengths, own))
+        speech, similarities = speech_probability(frames), fits[:, COSINE][fits[:, LOG_FRAMES] > 0]
+        return Match(totals, word, gain, lead.item(), span.start, span.stop, speech, loudness, similarities, fits)
 
     def with_impostors(self, impostors: Iterable[tuple[int, Singles, float]]) -> Self:
         """Each is a word, the frames of other sound that was taken for it, and a weight. That becomes its rival."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from earmark.arrays import Singles
 from earmark.speech.acoustic.frame_model import unit
-from earmark.speech.alignment.lexicon import OTHER, PAUSE, Moves
+from earmark.speech.alignment.lexicon import Moves
 
 MOVES = Moves(stay=0.7, skip=0.3)
 CONCENTRATION = 40.0  # of a von Mises-Fisher density: nats for each unit of the product of a vector and a prototype
@@ -15,7 +15,7 @@ _SMOOTHING = 0.1
 
 def speech_probability(frames: Singles) -> Singles:
     """(frames, 2): now and just ahead."""
-    return np.asarray(0.5 + 0.5 * np.tanh(frames[:, -2:] / 2))
+    return 0.5 + 0.5 * np.tanh(frames[:, -2:] / 2)
 
 
 def vectors_of(frames: Singles) -> Singles:
@@ -25,7 +25,8 @@ def vectors_of(frames: Singles) -> Singles:
 
 def certainty_of(vectors: Singles) -> Singles:
     """The length of each one's direction, as a column. The encoder shortens those that it is unsure of."""
-    return np.asarray(np.sqrt(np.vecdot(vectors[..., :-1], vectors[..., :-1]))[..., None])
+    directions = vectors[..., :-1]
+    return np.sqrt(np.vecdot(directions, directions))[..., None]
 
 
 def prototypes_of(sums: Singles) -> Singles:
@@ -38,9 +39,8 @@ def prototypes_of(sums: Singles) -> Singles:
 
 def vector_scores(vectors: Singles, products: Singles) -> Singles:
     """Frame scores, given the vectors' `products` with the prototypes of the states."""
-    scores = np.empty((len(vectors), OTHER + 1 + products.shape[1]), np.float32)
-    scores[:, PAUSE], scores[:, OTHER] = vectors[:, -1], _CHANCE_COSINE * certainty_of(vectors)[:, 0]
-    scores[:, OTHER + 1 :] = products
-    scores -= vectors[:, -1:]
+    pause, other = vectors[:, -1:], _CHANCE_COSINE * certainty_of(vectors)
+    scores = np.concatenate([pause, other, products], axis=1, dtype=np.float32)
+    scores -= pause
     scores *= CONCENTRATION
     return scores

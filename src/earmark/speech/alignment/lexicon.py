@@ -10,6 +10,7 @@ import numpy as np
 from earmark.arrays import Array, Floats, Ints, Singles, bounds_of, spans
 from earmark.hmm import engine
 from earmark.hmm.engine import Chain
+from earmark.traceable import look_up, primitive
 
 PAUSE, OTHER = 0, 1  # the columns for silence or noise, and for speech that is not one of the words
 _FRAMES_AT_ONCE = 4000  # stay in cache
@@ -24,21 +25,25 @@ class Moves(NamedTuple):
 
 def with_filler(scores: Singles, cost: float = 0.0) -> Singles:
     """The filler model: the pause's column also takes other speech, at a `cost` for each frame."""
-    filled = scores.copy()
-    filled[:, PAUSE] = np.maximum(scores[:, OTHER] - cost, 0)
-    return filled
+    return np.concatenate([np.maximum(scores[:, OTHER, None] - cost, 0), scores[:, OTHER:]], axis=1)
 
 
-@lru_cache(maxsize=256)
-def _chain(sizes: tuple[int, ...], moves: Moves) -> Chain:
-    """Words of these numbers of states in a row, between optional pauses. Every weight is halved, to stay below 1."""
+def topology(sizes: tuple[int, ...], moves: Moves) -> tuple[Floats, Floats, Floats]:
+    """The weights of starting, moving and stopping, for words of these sizes in a row between optional pauses."""
     pauses = bounds_of(np.add(sizes, 1))
     places = np.arange(count := pauses[-1] + 1)
     is_pause = np.isin(places, pauses)
     is_inside = ~(is_pause[:-2] | is_pause[1:-1] | is_pause[2:])
     skips = np.diag(is_pause[1:-1] + moves.skip * is_inside, 2)
     transitions = np.diag(np.where(is_pause, 1, moves.stay)) + np.eye(count, k=1) + skips
-    return Chain(np.where(places < 2, 1.0, 0.0), transitions / 2, places >= count - 2, normalised=False)
+    return np.where(places < 2, 1.0, 0.0), transitions, np.where(places >= count - 2, 1.0, 0.0)
+
+
+@lru_cache(maxsize=256)
+def _chain(sizes: tuple[int, ...], moves: Moves) -> Chain:
+    """Every move's weight is halved, to stay below 1."""
+    starts, transitions, stops = topology(sizes, moves)
+    return Chain(starts, transitions / 2, stops > 0, normalised=False)
 
 
 def _chosen(scores: Array, columns: Ints) -> Array:
@@ -90,6 +95,12 @@ class Lexicon:
                 totals[words[some]] = own.reshape(count, -1)
         return np.asarray(totals.T + (np.diff(bounds)[:, None] - 1) * np.log(2))
 
+    @primitive
+    def scores_of(self, scores: Array) -> Floats:
+        """`word_scores` for one clip."""
+        return self.word_scores(scores, np.array([0, len(scores)]))[0]  # type: ignore[no-any-return]
+
+    @primitive
     def align(self, scores: Array, words: Sequence[int]) -> Ints:
         """Forced alignment: each frame's place, among `columns(words)`, on the best path through the words."""
         return engine.viterbi(self._chain_of(words), _chosen(scores, self.columns(words))).path
@@ -97,7 +108,7 @@ class Lexicon:
     def states_of(self, scores: Array, word: int) -> Ints:
         """As `align`, for one word: each frame's state in it, from 0, or -1 outside it."""
         places = self.align(scores, [word])
-        return np.where(places > self.states[word], -1, places - 1)
+        return np.where(places > look_up(self.states, word), -1, places - 1)
 
     def posteriors(self, scores: Array, words: Sequence[int]) -> Floats:
         """As `align`, but the probability of each place, as (frames, places)."""

@@ -45,6 +45,11 @@ def encode_blocks(encoder: Encoder, state: FrameState, samples: Singles) -> tupl
     return FrameState(joined[-_OVERLAP:], later), frames, loudness(powers, encoder.stride)
 
 
-def seconds_at(encoder: Encoder, frame: int, latest: float) -> float:
+def start_of(encoder: Encoder, frame: int) -> float:
     """When the stream's `frame`, as the encoder counts what it has given, starts."""
-    return round(min(max((frame - encoder.delay) * encoder.frame_seconds - _LAG, 0), latest), 3)
+    return (frame - encoder.delay) * encoder.frame_seconds - _LAG
+
+
+def seconds_at(encoder: Encoder, frame: int, latest: float) -> float:
+    """`start_of`, rounded and kept within the stream."""
+    return round(min(max(start_of(encoder, frame), 0), latest), 3)

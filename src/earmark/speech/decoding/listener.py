@@ -9,11 +9,12 @@ from earmark.arrays import Floats, Singles
 from earmark.audio.stream import BlockStream
 from earmark.errors import EarmarkError
 from earmark.parallel import one_blas_thread
+from earmark.speech.decoding.acceptance import spotter_for
 from earmark.speech.decoding.events import USUAL_WAIT, Event, Kind, WakeGate
 from earmark.speech.decoding.frames import block_samples, seconds_at, trailing_samples
 from earmark.speech.decoding.grammar import Grammar
 from earmark.speech.decoding.search import Found
-from earmark.speech.decoding.spotter import Candidate, Spotter
+from earmark.speech.decoding.spotter import Candidate
 from earmark.speech.detection.detector import Verdicts, sigmoid
 from earmark.speech.detection.vocabulary import Vocabulary
 
@@ -36,7 +37,7 @@ class Listener:
         wait: float = USUAL_WAIT,
         near_misses: bool = False,
     ) -> None:
-        self._vocabulary, self._thresholds, self._encoder = vocabulary, thresholds, vocabulary.acoustic.encoder
+        self._vocabulary, self._encoder = vocabulary, vocabulary.acoustic.encoder
         self._wake = None if wake is None else vocabulary.number_of(wake)
         commands = [word for word in range(len(vocabulary.words)) if word != self._wake]
         allowed = (
@@ -48,8 +49,7 @@ class Listener:
             allowed = allowed.woken_by(self._wake)
         self._gate, self._wants_near_misses = None if wake is None else WakeGate(wait), near_misses
         self._blocks = BlockStream(rate, vocabulary.trained_on.rate, block_samples(self._encoder))
-        least = min(float(thresholds.min()), 0)
-        self._spotter = Spotter(vocabulary.acoustic, allowed, least, self._judge, vocabulary.prefixes(allowed.words))
+        self._spotter = spotter_for(vocabulary, thresholds, allowed, self._report)
         self._state, self._heard, self._is_finished = self._spotter.start(), list[Event](), False
 
     @property
@@ -96,20 +96,14 @@ class Listener:
         admitted = [own for event in heard for own in self._gate.admit(event)]
         return [*admitted, *self._gate.reach(self.settled)]
 
-    def _judge(self, candidate: Candidate) -> bool:
-        """Every word must be speech, and pass the detector."""
-        if not all(match.speech[match.start : match.stop, 0].max() > 0.5 for match in candidate.matches):
-            return False
-        verdicts, words = self._vocabulary.judge(candidate.matches), [found.word for found in candidate.words]
-        margin = float((verdicts.odds - self._thresholds[words]).min())
+    def _report(self, candidate: Candidate, verdicts: Verdicts, margin: float) -> None:
         if margin >= 0:
-            for first, stop in pairwise(dict.fromkeys([0, candidate.earlier, len(words)])):
-                command = first + (words[first] == self._wake)
+            for first, stop in pairwise(dict.fromkeys([0, candidate.earlier, len(candidate.words)])):
+                command = first + (candidate.words[first].word == self._wake)
                 self._note(candidate.words, verdicts, slice(first, command), "wake")
                 self._note(candidate.words, verdicts, slice(command, stop), "word")
         elif margin > -_NEAR and self._wants_near_misses and not candidate.earlier:
             self._note(candidate.words, verdicts, slice(None), "near miss")
-        return margin >= 0
 
     def _note(self, sentence: list[Found], verdicts: Verdicts, part: slice, kind: Kind) -> None:
         if found := sentence[part]:

@@ -1,16 +1,17 @@
 """Spotting words in an endless stream, as a step from a state of fixed size and some samples to the next state."""
 
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container
 from typing import NamedTuple
 
 import numpy as np
 
 from earmark.arrays import Ints, Singles
 from earmark.speech.acoustic.model import AcousticModel, Match
-from earmark.speech.decoding.context import BEFORE, BESIDE, matches_of
+from earmark.speech.decoding.context import BEFORE, BESIDE, Usable, matches_of
 from earmark.speech.decoding.frames import FrameState, encode_blocks
 from earmark.speech.decoding.grammar import Grammar
 from earmark.speech.decoding.search import Found, Search, Tokens
+from earmark.traceable import both, branch, choose, either, look_up
 
 # In seconds:
 _MAY_GO_ON = 0.5  # the pause that ends a sentence which need not end there
@@ -71,13 +72,13 @@ class Spotter:
         model: AcousticModel,
         grammar: Grammar,
         least: float,
-        accepts: Callable[[Candidate], bool],
+        accepts: Callable[[Candidate], bool | np.bool_],
         prefixes: Container[int] = (),
     ) -> None:
         self._model, self._least, self._accepts = model, least, accepts
-        self._may_continue = [
-            bool(own) or word in prefixes for word, own in zip(grammar.words, grammar.follows, strict=True)
-        ]
+        self._may_continue = np.array(
+            [bool(own) or word in prefixes for word, own in zip(grammar.words, grammar.follows, strict=True)]
+        )
         self._search, frames_in = Search(grammar, model, endless=True), model.encoder.frames_in
         self._before, self._may_go_on = frames_in(BEFORE), frames_in(_MAY_GO_ON)
         self._shared, self._beside = frames_in(_SHARED), frames_in(_SHARED + BESIDE)
@@ -102,14 +103,14 @@ class Spotter:
             row = state.time % len(state.frames)
             state.frames[row] = frames[number]
             state.loudness[(state.time + self._model.encoder.delay) % len(state.loudness)] = loudness[number]
-            self._search.advance(state.tokens, filled[number : number + 1], state.time, state.arrivals[row : row + 1])
+            self._search.advance(state.tokens, filled[number : number + 1], state.time, state.arrivals, row)
             state = self._decide(state._replace(time=state.time + 1))
         return state
 
     def finish(self, state: State) -> State:
         """Judge the sentence that was still waiting for what might follow it."""
         state.tokens.scores[:] = -np.inf
-        return self._judge(state)
+        return self._judge(state) if state.pending.score > -np.inf else state
 
     def undecided_from(self, state: State) -> int:
         """The frame at which the earliest sentence that may yet be proposed began."""
@@ -119,49 +120,51 @@ class Spotter:
     def _decide(self, state: State) -> State:
         scores, origins, pending = state.tokens.scores, state.tokens.origins, state.pending
         scores[origins < state.time - self._longest] = -np.inf
-        ending, origin = float(scores[-1]), int(origins[-1])
-        is_peak = ending > max(self._least, state.ending)
-        is_better = is_peak and origin < pending.edge and ending > pending.score
-        if pending.score > -np.inf and not is_better and (self._is_due(state) or (is_peak and origin >= pending.edge)):
-            state = self._judge(state)
-        if is_better or (is_peak and state.pending.score == -np.inf and origin >= state.settled):
-            state = state._replace(
-                pending=Pending(ending, origin, max(state.time - self._shared, origin + 1), state.time)
-            )
-        return state._replace(ending=ending)
+        ending, origin = scores[-1], origins[-1]
+        is_peak = (ending > self._least) & (ending > state.ending)
+        is_better = is_peak & (origin < pending.edge) & (ending > pending.score)
+        is_passed = is_peak & (origin >= pending.edge)
+        is_due = both(~is_better & (pending.score > -np.inf), lambda: is_passed | self._is_due(state))
+        later = branch(is_due, lambda: self._judge(state), lambda: state)
+        is_new = is_peak & (origin >= later.settled) & (later.pending.score == -np.inf)
+        peak = Pending(ending, origin.item(), np.maximum(state.time - self._shared, origin + 1).item(), state.time)
+        return later._replace(pending=choose(is_better | is_new, peak, later.pending), ending=ending)
 
-    def _is_due(self, state: State) -> bool:
+    def _is_due(self, state: State) -> np.bool_:
         """Whether no path that overlaps the pending sentence can still do better, as a longer word's might."""
         pending, tokens = state.pending, state.tokens
-        if pending.origin <= state.time - self._longest:
-            return True
         last_slot = state.arrivals[(pending.stop - 1) % len(state.arrivals), -1, 0]
-        if self._may_continue[last_slot] and state.time < pending.stop + self._may_go_on:
-            return False
-        return not (tokens.scores[tokens.origins < pending.edge] > pending.score).any()
+        may_go_on = look_up(self._may_continue, last_slot) & (state.time < pending.stop + self._may_go_on)
+        has_rival = ((tokens.origins < pending.edge) & (tokens.scores > pending.score)).any()
+        return np.logical_or(~(may_go_on | has_rival), pending.origin <= state.time - self._longest)
 
     def _judge(self, state: State) -> State:
-        if (pending := state.pending).score == -np.inf:
-            return state
+        pending, tokens = state.pending, state.tokens
         words = self._search.words(state.arrivals, pending.stop - 1)
-        if not any(map(self._accepts, self._candidates(state, words))):
-            self._search.drop(state.tokens, words[-1].slot, pending.origin)  # or it would linger, and hide the next
+
+        def accept() -> State:
+            tokens.scores[tokens.origins < pending.edge] = -np.inf
+            return state._replace(pending=Pending(), refused=Pending(), settled=pending.edge)
+
+        def refuse() -> State:
+            self._search.drop(tokens, words[-1].slot, pending.origin)  # or it would linger, and hide the next
             return state._replace(pending=Pending(), refused=pending)
-        state.tokens.scores[state.tokens.origins < pending.edge] = -np.inf
-        return state._replace(pending=Pending(), refused=Pending(), settled=pending.edge)
 
-    def _candidates(self, state: State, words: list[Found]) -> Iterator[Candidate]:
+        gap = pending.origin - state.refused.edge
+        follows_refused = (state.refused.stop > 0) & (gap >= -self._shared) & (gap <= self._beside)
+        passes_joined = both(follows_refused, lambda: self._accepts(self._after_refused(state, words)))
+        return branch(either(passes_joined, lambda: self._accepts(self._alone(state, words))), accept, refuse)
+
+    def _after_refused(self, state: State, words: list[Found]) -> Candidate:
+        earlier = self._search.words(state.arrivals, state.refused.stop - 1)
+        return self._candidate(state, earlier, words, Usable(state.refused.origin, state.pending.stop, 0))
+
+    def _alone(self, state: State, words: list[Found]) -> Candidate:
         """In a run of commands, the sound after the latest is probably the next, and is left out."""
-        pending, refused = state.pending, state.refused
+        is_in_run = (state.settled > 0) & (state.pending.origin - state.settled <= self._beside)
+        stop, ahead = choose(is_in_run, (state.pending.stop, 0), (state.time, self._model.encoder.delay))
+        return self._candidate(state, [], words, Usable(state.settled, stop, ahead))
 
-        def candidate(earlier: list[Found], within: range, ahead: int) -> Candidate:
-            matches = matches_of(self._model, earlier + words, state.frames, state.loudness, within, ahead)
-            return Candidate(earlier + words, list(matches), len(earlier))
-
-        if refused.stop and -self._shared <= pending.origin - refused.edge <= self._beside:
-            earlier = self._search.words(state.arrivals, refused.stop - 1)
-            yield candidate(earlier, range(refused.origin, pending.stop), 0)
-        if state.settled and pending.origin - state.settled <= self._beside:
-            yield candidate([], range(state.settled, pending.stop), 0)
-        else:
-            yield candidate([], range(state.settled, state.time), self._model.encoder.delay)
+    def _candidate(self, state: State, earlier: list[Found], words: list[Found], usable: Usable) -> Candidate:
+        matches = matches_of(self._model, earlier + words, state.frames, state.loudness, usable)
+        return Candidate(earlier + words, list(matches), len(earlier))

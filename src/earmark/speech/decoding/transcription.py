@@ -11,7 +11,7 @@ from earmark.arrays import Floats, Singles
 from earmark.audio import decoder
 from earmark.audio.stream import BlockStream
 from earmark.errors import EarmarkError
-from earmark.speech.decoding.context import BESIDE, matches_of
+from earmark.speech.decoding.context import BESIDE, Usable, matches_of
 from earmark.speech.decoding.frames import FrameState, block_samples, encode_blocks, seconds_at, trailing_samples
 from earmark.speech.decoding.grammar import Grammar
 from earmark.speech.decoding.search import Found, Search
@@ -58,7 +58,9 @@ class Transcriber:
             time, best = time + len(frames), tokens.scores[-1]
         if not stream.seconds:
             raise EarmarkError(f"{name}: holds no sound. Record it again, or remove it.")
-        found = self._search.words(np.concatenate(arrivals), time - 1) if best > 0 else []  # or the filler does better
+        if best <= 0:  # the filler does better
+            return Transcript([], [])
+        found = self._search.words(np.concatenate(arrivals), time - 1)
         found = self._verified(found, np.concatenate(heard), np.concatenate(loudness))
         times = [
             (seconds_at(encoder, each.start, stream.seconds), seconds_at(encoder, each.stop, stream.seconds))
@@ -72,7 +74,7 @@ class Transcriber:
         Dropping a word may leave its neighbours alone, or a sentence that the grammar does not allow.
         """
         model, kept = self._vocabulary.acoustic, np.arange(len(words))
-        matches = list(matches_of(model, words, frames, loudness, range(len(frames)), model.encoder.delay))
+        matches = list(matches_of(model, words, frames, loudness, Usable(0, len(frames), model.encoder.delay)))
         margins = self._vocabulary.judge(matches).odds - self._thresholds[[each.word for each in words]]
         starts, stops = np.array([(each.start, each.stop) for each in words]).reshape(-1, 2).T
         while len(kept):

@@ -14,6 +14,7 @@ from earmark.speech.detection.evidence import NAMED, Evidence
 from earmark.speech.detection.verifier import Verifier
 from earmark.speech.features.tdnn import WEIGHTS
 from earmark.speech.stored import Stored, with_arrays
+from earmark.traceable import vector
 
 DETECTOR_FORMAT = Format("earmark detector", 1)
 USUAL_SENSITIVITY = 0.5
@@ -21,7 +22,7 @@ _LARGEST = 1e6
 
 
 def sigmoid(log_odds: Array | np.float64) -> Floats:
-    return np.asarray(0.5 + 0.5 * np.tanh(log_odds / 2))
+    return 0.5 + 0.5 * np.tanh(log_odds / 2)
 
 
 def threshold_at(sensitivity: float) -> float:
@@ -40,7 +41,7 @@ class LogOdds:
 
     def __call__(self, evidence: Sequence[Evidence]) -> Floats:
         terms = self.weights.items()
-        return np.array([self.bias + sum(weight * getattr(each, name) for name, weight in terms) for each in evidence])
+        return vector(*(self.bias + sum(weight * getattr(each, name) for name, weight in terms) for each in evidence))
 
     def stored(self) -> dict[str, Any]:
         return asdict(self)

@@ -1,21 +1,26 @@
 """The named features by which a candidate is judged. Each changes smoothly with the sound."""
 
-import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from earmark.arrays import Singles
-from earmark.compiler import kernel
 from earmark.speech.acoustic.model import AcousticModel, Match
-from earmark.speech.features.clip import relative_levels
+from earmark.speech.features.clip import levels_of, relative_amplitudes
+from earmark.traceable import arange, look_up
 
 _JUST_BEFORE, _EARLIER, _JUST_AFTER = 0.1, 0.4, 0.16  # seconds: the first two are time constants
 _QUIETER_DB, _CLEAR_DB = 15.0, 30.0  # below the word: speech that is not its speaker's, and noise that is harmless
 _SAME_TALKER_DB = 4.0  # below the word: speech that it may well be the end of
+_RANGES_DB = np.array(
+    [[_QUIETER_DB], [_QUIETER_DB], [_SAME_TALKER_DB], [_CLEAR_DB]]
+)  # `before` to `lead_in`, and `noise`
+_TIME_CONSTANTS = np.array([[_JUST_BEFORE], [_EARLIER], [_EARLIER]])
 _HARDNESS = 6.0  # of the soft minimum
 _BEFORE, _AFTER = (7, 4, 2, 2), (1, 2, 2)  # frames in each stretch of a word's context
 _AVERAGING = np.diag(1 / np.array(_BEFORE + _AFTER, np.float32)).repeat(_BEFORE + _AFTER, axis=1)
+_OFFSETS = np.arange(-sum(_BEFORE), sum(_AFTER))  # from the word's start, and then from its stop
+_SILENCE = np.zeros((len(_OFFSETS), 2), np.float32)
 CONTEXT_FEATURES = 3 * len(_AVERAGING)
 
 
@@ -53,76 +58,63 @@ NAMED = Evidence._fields[:-2]  # those that are one number each
 
 
 def evidence_of(match: Match, model: AcousticModel) -> Evidence:
-    word, typical, seconds = match.word, model.typical, model.encoder.frame_seconds
-    gain, frames, similarity = (float(each[word]) for each in (typical.gain, typical.frames, typical.similarity))
+    typical, seconds = model.typical, model.encoder.frame_seconds
+    gain, lead, frames, similarity = (
+        look_up(each, match.word).item() for each in (typical.gain, typical.lead, typical.frames, typical.similarity)
+    )
     fit, worst, weakest = _fits(match.similarities)
-    duration = math.log((match.stop - match.start) / frames)
+    duration = np.log((match.stop - match.start) / frames)
+    amplitudes = relative_amplitudes(match.loudness, slice(match.start, match.stop))
     return Evidence(
         match.gain / gain,
-        min(match.lead, match.gain + gain) / float(typical.lead[word]),  # finite, if no rival could be said so fast
-        0.5 - 0.5 * math.tanh(match.lead / 2),
-        math.sqrt(min(max(match.lead / gain, 0), 1)),
+        np.minimum(match.lead, match.gain + gain) / lead,  # finite, if no rival could be said so fast
+        0.5 - 0.5 * np.tanh(match.lead / 2),
+        np.sqrt(_within_0_and_1(match.lead / gain)),
         fit,
         worst,
         weakest,
         (fit + worst) / 2 / similarity,
         similarity,
         duration,
-        min(duration, 0.0),
-        math.log(frames * seconds),
-        *_surroundings(match.speech, match.loudness, match.start, match.stop, seconds),
-        _context(match),
+        np.minimum(duration, 0.0),
+        np.log(frames * seconds),
+        *_surroundings(match, amplitudes, seconds),
+        _context(match, amplitudes),
         match.states,
     )
 
 
-@kernel
+def _within_0_and_1(values: Any) -> Any:
+    return np.minimum(np.maximum(values, 0), 1)  # in a third of the time of `np.clip`
+
+
 def _fits(cosines: Singles) -> tuple[float, float, float]:
-    count, worst, soft = len(cosines), 1.0, 0.0
-    third = min(max(round(count / 3), 2), count)
-    for first in range(count - third + 1):
-        worst = min(worst, float(cosines[first : first + third].mean()))
-    for state in range(count):
-        soft += math.exp(-_HARDNESS * cosines[state]) / count
-    return float(cosines.mean()), worst, -math.log(soft) / _HARDNESS
+    count, sums = cosines.shape[0], np.concatenate([[0.0], cosines]).cumsum()
+    third = np.minimum(np.maximum((count + 1) // 3, 2), count)
+    soft = np.exp(-_HARDNESS * cosines).sum() / count
+    return sums[-1] / count, (sums[third:] - sums[:-third]).min() / third, -np.log(soft) / _HARDNESS
 
 
-def _context(match: Match) -> Singles:
+def _context(match: Match, amplitudes: Singles) -> Singles:
     """What is unknown counts as silence. Speech counts up to the frame after the word, as a stream knows no more."""
-    before, after, speech = sum(_BEFORE), sum(_AFTER), match.speech[: match.stop + 1]
-    rows = np.zeros((before + len(match.loudness) + after, 3), np.float32)
-    rows[before:-after, 0] = relative_levels(match.loudness, slice(match.start, match.stop)) + 1
-    rows[before:][: len(speech), 1:] = speech
-    around = np.concatenate([rows[match.start :][:before], rows[before + match.stop :][:after]])
-    return np.asarray(_AVERAGING @ around).ravel()
+
+    def around(rows: Singles) -> Singles:
+        padded = np.concatenate([_SILENCE[:, : rows.shape[1]], rows, _SILENCE[:, : rows.shape[1]]])
+        return padded[frames]
+
+    frames = np.where(_OFFSETS < 0, match.start, match.stop) + (_OFFSETS + len(_SILENCE))
+    rows = np.concatenate([around(levels_of(amplitudes)[:, None] + 1), around(match.speech[: match.stop + 1])], axis=1)
+    return (_AVERAGING @ rows).ravel()
 
 
-@kernel
-def _nearness(below_db: float, range_db: float) -> float:
-    """1 for a sound as loud as the word, falling to 0 at `range_db` below it."""
-    return min(max(1 - below_db / range_db, 0), 1)
-
-
-@kernel
-def _surroundings(
-    speech: Singles, loudness: Singles, start: int, stop: int, seconds: float
-) -> tuple[float, float, float, float, float]:
-    """`loudness` may reach past the end of `speech`, as the encoder lags."""
-    power, ahead = 1e-30, round(_JUST_AFTER / seconds)
-    for t in range(start, stop):
-        power += loudness[t] ** 2 / (stop - start)
-    before = earlier = lead_in = after = noise = pauses = 0.0
-    for t in range(min(len(loudness), max(len(speech), stop + ahead))):
-        below_db = -10 * math.log10(loudness[t] ** 2 / power + 1e-9)
-        as_loud = _nearness(below_db, _QUIETER_DB)
-        if t < start:
-            before += (speech[t, 0] * as_loud - before) * -math.expm1(-seconds / _JUST_BEFORE)
-            earlier += (speech[t, 0] * as_loud - earlier) * -math.expm1(-seconds / _EARLIER)
-            fully_as_loud = _nearness(below_db, _SAME_TALKER_DB)
-            lead_in += (speech[t, 0] * fully_as_loud - lead_in) * -math.expm1(-seconds / _EARLIER)
-        elif stop <= t < stop + ahead:
-            after += speech[stop - 1, 1] * as_loud / ahead
-        if (t < start or t >= stop) and t < len(speech):
-            weight = (1 - speech[t, 0]) * (loudness[t] > 0) * seconds
-            noise, pauses = noise + weight * _nearness(below_db, _CLEAR_DB), pauses + weight
-    return before, earlier, lead_in, after, noise / (pauses + _JUST_BEFORE)
+def _surroundings(match: Match, amplitudes: Singles, seconds: float) -> tuple[float, float, float, float, float]:
+    """The `amplitudes` may reach past the end of the match's `speech`, as the encoder lags."""
+    start, stop, speech, ahead = match.start, match.stop, match.speech[:, 0], round(_JUST_AFTER / seconds)
+    # 1 for a sound as loud as the word, falling to 0 at the end of each range.
+    nearness = _within_0_and_1(1 + 20 / _RANGES_DB * np.log10(amplitudes + 1e-9))
+    times, rates = arange(0, speech.shape[0]), seconds / _TIME_CONSTANTS
+    fading = np.exp(rates * (times[:start] + 1 - start)) * -np.expm1(-rates)
+    before, earlier, lead_in = (nearness[:3, :start] * fading) @ speech[:start]
+    after = match.speech[stop - 1, 1] * nearness[0, stop : stop + ahead].sum() / ahead
+    pauses = (1 - speech) * (((times < start) | (times >= stop)) & (match.loudness[times] > 0))
+    return before, earlier, lead_in, after, pauses @ nearness[3][times] / (pauses.sum() + _JUST_BEFORE / seconds)

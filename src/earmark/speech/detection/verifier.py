@@ -11,11 +11,12 @@ from earmark.speech.acoustic.model import STATE_FEATURES
 from earmark.speech.detection.evidence import CONTEXT_FEATURES, NAMED, Evidence
 from earmark.speech.features.network import Network
 from earmark.speech.stored import Stored
+from earmark.traceable import vector
 
 
 def summary_of(evidence: Evidence) -> Singles:
     """All but the states, as one row."""
-    return np.concatenate([np.array(evidence[: len(NAMED)], np.float32), evidence.context])
+    return np.concatenate([vector(*evidence[: len(NAMED)]), evidence.context], dtype=np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,11 +28,12 @@ class Verifier:
 
     def __call__(self, evidence: Sequence[Evidence]) -> Floats:
         """Log odds."""
-        rows = np.empty((len(evidence), self.head.layers[0].inputs), np.float32)
-        for row, each in zip(rows, evidence, strict=True):
-            states = self.along(each.states)
-            np.concatenate([states.mean(axis=0), states.max(axis=0), summary_of(each)], out=row)
-        return self.head(rows)[:, 0].astype(np.float64)
+        rows = [self._pooled(each)[None] for each in evidence]
+        return self.head(np.concatenate(rows))[:, 0].astype(np.float64)
+
+    def _pooled(self, evidence: Evidence) -> Singles:
+        states = self.along(evidence.states)
+        return np.concatenate([states.mean(axis=0), states.max(axis=0), summary_of(evidence)])
 
     def stored(self) -> dict[str, Any]:
         return {"along": self.along.stored(), "head": self.head.stored()}

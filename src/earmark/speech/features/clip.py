@@ -51,13 +51,19 @@ class Clip:
 
 def loudness(powers: Singles, stride: int) -> Singles:
     """For each `stride` frames, a sum of amplitudes, which rumble does not dominate as it does a sum of powers."""
-    return np.asarray(np.sqrt(powers).reshape(-1, stride * powers.shape[1]).sum(axis=1))
+    amplitudes: Singles = np.sqrt(powers).reshape(-1, stride * powers.shape[1]).sum(axis=1)
+    return amplitudes
 
 
-def relative_levels(amplitudes: Singles, word: slice) -> Singles:
-    """From `loudness` to 0 for a frame as loud as the `word`, and -1 for one that is inaudible beside it."""
-    typical = math.sqrt(amplitudes[word] @ amplitudes[word] / (word.stop - word.start)) + 1e-15
-    return np.asarray(np.log(amplitudes / typical + _FAINTEST) / -math.log(_FAINTEST))
+def relative_amplitudes(amplitudes: Singles, word: slice) -> Singles:
+    """`loudness` over its root mean square in the `word`."""
+    own = amplitudes[word]
+    return amplitudes / (np.sqrt(own @ own / own.shape[0]) + np.float32(1e-15))
+
+
+def levels_of(relative: Singles) -> Singles:
+    """From `relative_amplitudes` to 0 for a frame as loud as the word, and -1 for one that is inaudible beside it."""
+    return np.log(relative + _FAINTEST) / -math.log(_FAINTEST)
 
 
 class EncodedClip(NamedTuple):

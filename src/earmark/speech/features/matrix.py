@@ -9,6 +9,7 @@ import numpy as np
 from earmark.arrays import Array, Singles
 from earmark.compiler import kernel
 from earmark.speech.stored import Stored
+from earmark.traceable import primitive
 
 _FEW_ROWS = 6  # up to here, BLAS takes longer to pack a matrix than to multiply by it
 
@@ -64,6 +65,7 @@ class Matrix:
     def _weights(self) -> Singles:
         return np.asarray(self.codes * self.scales, np.float32)
 
+    @primitive
     def __call__(self, rows: Singles) -> Singles:
         if len(rows) > _FEW_ROWS or len(self.codes) % 4:
             return rows @ self._weights

@@ -6,9 +6,10 @@ import numpy as np
 import scipy.fft
 from numpy.lib.stride_tricks import as_strided
 
-from earmark.arrays import Floats, Singles
+from earmark.arrays import Array, Floats, Singles
 from earmark.audio.sound import RATE
 from earmark.audio.spectrum import FRAME, HOP, Bank, frame_count
+from earmark.traceable import primitive
 
 BANDS = 80
 _WINDOW = np.hanning(FRAME + 1)[:-1].astype(np.float32)
@@ -28,13 +29,23 @@ def _filters() -> Singles:
     return np.asarray(np.transpose(triangles) * 2 / (edges[2:] - edges[:-2]), np.float32)
 
 
+@primitive
+def overlapping_frames(samples: Array) -> Array:
+    return as_strided(samples, (frame_count(len(samples)), FRAME), (HOP * samples.strides[0], samples.strides[0]))
+
+
+@primitive
+def power_spectra(frames: Singles) -> Singles:
+    """It may overwrite the `frames`."""
+    spectra = scipy.fft.rfft(frames, overwrite_x=True)
+    return np.asarray(spectra.real**2 + spectra.imag**2)
+
+
 def _powers(samples: Singles) -> Singles:
     if not frame_count(len(samples)):
         return np.empty((0, BANDS), np.float32)
-    step = samples.strides[0]
-    frames = as_strided(samples, (frame_count(len(samples)), FRAME), (HOP * step, step))
-    spectra = scipy.fft.rfft((frames - frames.sum(axis=1, keepdims=True) / FRAME) * _WINDOW, overwrite_x=True)
-    return np.asarray((spectra.real**2 + spectra.imag**2) @ _filters())
+    frames = overlapping_frames(samples)
+    return power_spectra((frames - frames.sum(axis=1, keepdims=True) / FRAME) * _WINDOW) @ _filters()
 
 
 WHISPER_BANK = Bank(_edges_hz()[1:-1], _powers)

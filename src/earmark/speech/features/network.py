@@ -12,6 +12,7 @@ from earmark.arrays import Ints, Singles
 from earmark.compiler import kernel
 from earmark.speech.features.matrix import Matrix
 from earmark.speech.stored import Stored
+from earmark.traceable import primitive
 
 type History = tuple[Singles, ...]  # the latest inputs of each layer
 _MOST_LAYERS, _WIDEST_REACH = 24, 64
@@ -37,6 +38,13 @@ def _activate(sums: Singles, biases: Singles, least: float) -> None:
             sums[row, j] = max(sums[row, j] + biases[j], np.float32(least))
 
 
+@primitive
+def activated(sums: Singles, biases: Singles, rectified: bool) -> Singles:
+    """It may overwrite the `sums`."""
+    _activate(sums, biases, 0.0 if rectified else -math.inf)
+    return sums
+
+
 @dataclass(frozen=True, eq=False)
 class Layer:
     """Views each frame as `places` along frequency, and reads it at the offsets `times` and `across`.
@@ -54,7 +62,8 @@ class Layer:
     mixing: Matrix | None = None
 
     @cached_property
-    def _taps(self) -> Ints:
+    def taps(self) -> Ints:
+        """Pairs of offsets: from the first frame that is read, and from the place."""
         return np.array([(time - self.times[0], place) for time in self.times for place in self.across])
 
     @cached_property
@@ -71,16 +80,16 @@ class Layer:
 
     def __call__(self, values: Singles) -> Singles:
         """From (`span` + frames, `inputs`) to (frames, `outputs`)."""
-        frames, first, taps = len(values) - self.span, self.times[0], self._taps
-        _gather(
-            values,
-            taps,
-            patches := np.empty((frames, self.places, len(taps), values.shape[1] // self.places), np.float32),
-        )
-        sums = self.weights(patches.reshape(-1, len(self.weights.codes)))
-        _activate(sums, self.biases, 0.0 if self.rectified else -math.inf)
-        sums = (self.mixing(sums) if self.mixing else sums).reshape(frames, self.outputs)
-        return sums + values[-first : frames - first] if self.residual else sums
+        sums = activated(self.weights(self.patches(values)), self.biases, self.rectified)
+        sums = (self.mixing(sums) if self.mixing else sums).reshape(-1, self.outputs)
+        return sums + values[-self.times[0] : -self.times[-1] or None] if self.residual else sums
+
+    @primitive
+    def patches(self, values: Singles) -> Singles:
+        """For each frame and place, a row of all that it reads."""
+        shape = len(values) - self.span, self.places, len(self.taps), values.shape[1] // self.places
+        _gather(values, self.taps, patches := np.empty(shape, np.float32))
+        return patches.reshape(-1, len(self.weights.codes))
 
     def stored(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)} | {
@@ -121,9 +130,8 @@ class Network:
     def __call__(self, values: Singles) -> Singles:
         """An output for each frame of a whole clip, beyond which every layer sees zeros."""
         for layer in self.layers:
-            padded = np.zeros((len(values) + layer.span, layer.inputs), np.float32)
-            padded[-layer.times[0] :][: len(values)] = values
-            values = layer(padded)
+            zeros = np.zeros((layer.span, layer.inputs), np.float32)
+            values = layer(np.concatenate([zeros[: -layer.times[0]], values, zeros[: layer.times[-1]]]))
         return values
 
     def start(self) -> History:

@@ -51,10 +51,9 @@ class Normalisation:
         least = peaks * np.float32(self.floor)
         own = powers[self.behind :][:frames] + least
         means = windows @ powers / np.float32(self.context + 1) + least
-        ratios = np.empty((frames, bands, 2), np.float32)
-        ratios[..., 0], ratios[..., 1] = own * (_CENTRES[0] / peaks), own * _CENTRES[1] / means
-        features = np.log(ratios).reshape(-1, self.stride, bands // 2, 4).swapaxes(1, 2) * _SCALE
-        return np.asarray(features.reshape(frames // self.stride, -1))
+        ratios = np.concatenate([(own * (_CENTRES[0] / peaks))[..., None], (own * _CENTRES[1] / means)[..., None]], -1)
+        features: Singles = np.log(ratios).reshape(-1, self.stride, bands // 2, 4).swapaxes(1, 2) * _SCALE
+        return features.reshape(frames // self.stride, -1)
 
     @staticmethod
     def restore(stored: Stored) -> Normalisation:

@@ -1,0 +1,1 @@
+"""Taking a model anywhere: its listener as one ONNX file, and a page that runs it."""
