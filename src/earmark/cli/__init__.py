@@ -15,6 +15,7 @@ from earmark.cli import (
     demo,
     edit,
     evaluate,
+    export,
     info,
     listen,
     recognize,
@@ -48,6 +49,7 @@ for command in (
     transcribe.transcribe,
     listen.listen,
     serve.serve,
+    export.export,
     evaluate.evaluate,
     info.info,
 ):

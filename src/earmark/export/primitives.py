@@ -30,7 +30,7 @@ def _power_spectra(frames: Tensor) -> Any:
 @lowers(Matrix.__call__)
 def _product(matrix: Matrix, rows: Tensor) -> Any:
     codes = Tensor(rows.graph, rows.graph.constant(matrix.codes))  # in eight bits, if they are
-    return rows @ (codes.apply("Cast", to=onnx.TensorProto.FLOAT) * matrix.scales)
+    return rows @ codes.apply("Cast", to=onnx.TensorProto.FLOAT) * matrix.scales
 
 
 @lowers(activated)

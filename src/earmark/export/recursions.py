@@ -39,7 +39,7 @@ class _Chains(NamedTuple):
 
 
 def _log_sum(logs: Tensor) -> Any:
-    """Along the second axis. ReduceLogSumExp would do, but it is slow in onnxruntime."""
+    """Along the second axis."""
     peaks = logs.max(axis=1, keepdims=True)
     return np.log(np.exp(logs - peaks).sum(axis=1)) + peaks[:, 0]
 
@@ -50,8 +50,8 @@ def _forward(lexicon: Lexicon, scores: Tensor) -> Any:
     words, places = chains.columns.shape
     sources, evidence = chains.sources + places * np.arange(words)[:, None, None], scores[:, chains.columns]
 
-    def step(totals: Tensor, frame: Tensor) -> list[Tensor]:
-        return [_log_sum(totals.ravel()[sources] + chains.moves) + frame]
+    def step(totals: Tensor, frame: Tensor) -> tuple[Tensor, None]:
+        return _log_sum(totals.ravel()[sources] + chains.moves) + frame, None
 
     return _log_sum(scan(step, chains.starts + evidence[0], evidence[1:])[0] + chains.stops)
 
@@ -62,11 +62,11 @@ def _viterbi(lexicon: Lexicon, scores: Tensor, words: Sequence[Any]) -> Any:
     chain = _Chains(*(look_up(each, word) for each in _Chains.of(lexicon)))
     evidence, places = scores[:, chain.columns], np.arange(len(chain.columns))
 
-    def step(totals: Tensor, frame: Tensor) -> list[Tensor]:
+    def step(totals: Tensor, frame: Tensor) -> tuple[Tensor, Tensor]:
         arrivals = totals[chain.sources] + chain.moves
-        return [arrivals.max(axis=0) + frame, arrivals.argmax(axis=0)]
+        return arrivals.max(axis=0) + frame, arrivals.argmax(axis=0)
 
     totals, choices = scan(step, chain.starts + evidence[0], evidence[1:])
     origins, last = chain.sources.ravel()[choices * len(places) + places], (totals + chain.stops).argmax(axis=0)
-    earlier = scan(lambda place, row: [row[place]] * 2, last, origins, backwards=True)[1]
+    earlier = scan(lambda place, row: (row[place],) * 2, last, origins, backwards=True)[1]
     return np.concatenate([earlier, last[None]])

@@ -31,18 +31,17 @@ class StateLayout:
         return np.concatenate([[1], high, low, np.maximum(np.concatenate(scores), _LOWEST), *singles])
 
     def unpacked(self, vector: Tensor) -> Any:
-        """Its arrays may be written to."""
         first = self.packed(rebuilt(self._first, map(vector.lift, self._leaves)))
         _, high, low, scores, *singles = _split(np.where(vector[0] > 0, vector, first), self._sizes)
         joined = high.astype(int) * _DIGIT + low.astype(int), np.where(scores > _LOWEST, scores, -np.inf)
         parts = [
-            _split(own, [self._leaves[number].size for number in group]) for own, group in zip(joined, self._groups)
+            _split(own, [self._leaves[number].size for number in group])
+            for own, group in zip(joined, self._groups, strict=False)
         ]
         values = list[Any](self._leaves)
         for group, own in zip(self._groups, [*parts, singles], strict=True):
             for number, part in zip(group, own, strict=True):
                 values[number] = part.reshape(*self._leaves[number].shape)
-                vector.graph.writable += [values[number]] * (values[number].ndim > 0)
         return rebuilt(self._first, iter(values))
 
 

@@ -10,15 +10,30 @@ from earmark.export.tracer.tensor import Tensor, alike, first_tensor, lowers
 
 # By the least type that each computes in.
 _OPERATORS: dict[DTypeLike, dict[object, str]] = {
-    np.bool_: {np.bitwise_and: "And", np.bitwise_or: "Or", np.logical_or: "Or", np.invert: "Not", np.equal: "Equal"},
+    np.bool_: {np.bitwise_and: "And", np.bitwise_or: "Or", np.invert: "Not", np.equal: "Equal"},
     np.int64: {
-        **{np.add: "Add", np.subtract: "Sub", np.multiply: "Mul", np.remainder: "Mod", np.negative: "Neg"},
-        **{np.less: "Less", np.less_equal: "LessOrEqual", np.greater: "Greater", np.greater_equal: "GreaterOrEqual"},
-        **{np.maximum: "Max", np.minimum: "Min", np.absolute: "Abs"},
+        np.add: "Add",
+        np.subtract: "Sub",
+        np.multiply: "Mul",
+        np.remainder: "Mod",
+        np.negative: "Neg",
+        np.less: "Less",
+        np.less_equal: "LessOrEqual",
+        np.greater: "Greater",
+        np.greater_equal: "GreaterOrEqual",
+        np.maximum: "Max",
+        np.minimum: "Min",
+        np.absolute: "Abs",
     },
     np.float32: {
-        **{np.divide: "Div", np.matmul: "MatMul", np.sqrt: "Sqrt", np.exp: "Exp", np.log: "Log"},
-        **{np.tanh: "Tanh", np.cos: "Cos", np.sin: "Sin"},
+        np.divide: "Div",
+        np.matmul: "MatMul",
+        np.sqrt: "Sqrt",
+        np.exp: "Exp",
+        np.log: "Log",
+        np.tanh: "Tanh",
+        np.cos: "Cos",
+        np.sin: "Sin",
     },
 }
 

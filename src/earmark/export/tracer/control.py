@@ -1,6 +1,6 @@
 """Branches and loops."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -72,15 +72,30 @@ def _are_same(one: Any, other: Any) -> bool:
 
 
 def scan(
-    step: Callable[[Tensor, Tensor], Sequence[Tensor]], first: Any, rows: Tensor, backwards: bool = False
-) -> list[Tensor]:
-    """`step` takes a state and a row, and gives the next state and any outputs. Return the last, and their stacks."""
-    graph, first, nodes = rows.graph, rows.lift(first), list[onnx.NodeProto]()
-    inputs = [graph.declare(first.type), graph.declare(Type(rows.dtype, rows.type.shape[1:]))]
+    step: Callable[[Any, Any], tuple[Any, Any]], first: Any, rows: Any, backwards: bool = False
+) -> tuple[Any, Any]:
+    """`step` takes a state and a row, and gives the next state and an output. Return the last state, and all outputs.
+
+    Each of those may be nested tuples. The arrays of a step's state are the only ones that it can write to.
+    """
+    some = next(leaves(rows))
+    graph, nodes, carried = some.graph, list[onnx.NodeProto](), list(map(some.lift, leaves(first)))
+    state = [Tensor(graph, graph.declare(each.type)) for each in carried]
+    row = [Tensor(graph, graph.declare(Type(each.dtype, each.type.shape[1:]))) for each in leaves(rows)]
+    inputs, outer, graph.writable = (
+        [each.name for each in state + row],
+        graph.writable,
+        [each for each in state if each.ndim],
+    )
     with graph.body(nodes):
-        outputs = step(*(Tensor(graph, name) for name in inputs))
-    body = graph.closed(nodes, inputs, [each.name for each in outputs])
-    types = [first.type, *(Type(each.dtype, (None, *each.type.shape)) for each in outputs[1:])]
-    directions = {"scan_input_directions": [1], "scan_output_directions": [1] * (len(types) - 1)} if backwards else {}
-    names = graph.add_typed("Scan", [first.name, rows.name], types, body=body, num_scan_inputs=1, **directions)
-    return [Tensor(graph, name) for name in names]
+        results = step(rebuilt(first, iter(state)), rebuilt(rows, iter(row)))
+    graph.writable, outputs = outer, list(leaves(results[1]))
+    names = graph.add_typed(
+        "Scan",
+        [each.name for each in (*carried, *leaves(rows))],
+        [*(each.type for each in carried), *(Type(each.dtype, (None, *each.type.shape)) for each in outputs)],
+        body=graph.closed(nodes, inputs, [each.name for each in leaves(results)]),
+        num_scan_inputs=len(row),
+        **{"scan_input_directions": [1] * len(row), "scan_output_directions": [1] * len(outputs)} if backwards else {},
+    )
+    return rebuilt(results, (Tensor(graph, name) for name in names))  # type: ignore[no-any-return]

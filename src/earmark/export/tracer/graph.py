@@ -33,7 +33,7 @@ class Type(NamedTuple):
 class Graph:
     def __init__(self) -> None:
         self.types, self._numbers = dict[str, Type](), itertools.count()
-        self.writable = list[Any]()  # the tensors that a branch may write to
+        self.writable = list[Any]()  # the tensors that may be written to at present
         self._nodes = list[onnx.NodeProto]()  # of the innermost body
         self._constants, self._names_of_constants = dict[str, onnx.TensorProto](), dict[object, str]()
 

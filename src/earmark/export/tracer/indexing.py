@@ -59,7 +59,7 @@ def _read(values: Tensor, key: Any) -> Tensor:
 def _write(target: Tensor, key: Any, values: Any) -> None:
     """The key is a mask for one number, or else its tensors are single places that count from the start."""
     if not any(target is each for each in target.graph.writable):
-        raise TypeError("Only the arrays of the state can be written to while tracing.")
+        raise TypeError("Only the arrays of a scan's state can be written to while tracing.")
     if _is_mask(key):
         written = np.where(key, target.lift(values, target.dtype), target)
     else:
@@ -73,4 +73,4 @@ def _write(target: Tensor, key: Any, values: Any) -> None:
         if values.type.shape != fixed.shape:
             values = values.apply("Expand", np.array(fixed.shape))
         written = target.ravel().apply("ScatterElements", places, values.ravel()).reshape(*shape)
-    target.name = written.name
+    target.name = target.lift(written).name

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import cast
 
 import numpy as np
 
@@ -69,7 +70,7 @@ def state_sums(rows: Singles, states: Ints, count: int) -> Singles:
 
 
 def unit(rows: Singles) -> Singles:
-    return rows / (np.sqrt(np.vecdot(rows, rows))[..., None] + np.float32(1e-9))
+    return cast(Singles, rows / (np.sqrt(np.vecdot(rows, rows))[..., None] + np.float32(1e-9)))
 
 
 def cosines(rows: Singles, states: Ints, prototypes: Singles) -> Singles:

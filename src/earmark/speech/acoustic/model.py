@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self, cast
 
 import numpy as np
 
@@ -109,4 +109,4 @@ class AcousticModel(ABC):
 def lead_of(scores: Floats, word: int, alone: float) -> float:
     """A word's score less the best of the others' or, with no others, less `alone`."""
     rival = np.where(np.arange(len(scores)) == word, -np.inf, scores).max() if len(scores) > 1 else alone
-    return (scores[word] - rival).item()
+    return cast(float, (scores[word] - rival).item())

@@ -1,5 +1,7 @@
 """An encoder's frames as vectors, and how a state's prototype scores them."""
 
+from typing import cast
+
 import numpy as np
 
 from earmark.arrays import Singles
@@ -15,7 +17,7 @@ _SMOOTHING = 0.1
 
 def speech_probability(frames: Singles) -> Singles:
     """(frames, 2): now and just ahead."""
-    return 0.5 + 0.5 * np.tanh(frames[:, -2:] / 2)
+    return cast(Singles, 0.5 + 0.5 * np.tanh(frames[:, -2:] / 2))
 
 
 def vectors_of(frames: Singles) -> Singles:
@@ -26,7 +28,7 @@ def vectors_of(frames: Singles) -> Singles:
 def certainty_of(vectors: Singles) -> Singles:
     """The length of each one's direction, as a column. The encoder shortens those that it is unsure of."""
     directions = vectors[..., :-1]
-    return np.sqrt(np.vecdot(directions, directions))[..., None]
+    return cast(Singles, np.sqrt(np.vecdot(directions, directions))[..., None])
 
 
 def prototypes_of(sums: Singles) -> Singles:

@@ -12,16 +12,17 @@ from earmark.speech.detection.vocabulary import Vocabulary
 from earmark.traceable import both, look_up, vector
 
 # It takes a candidate, the detector's verdicts, and the log odds by which the weakest word is above its threshold.
-type Report = Callable[[Candidate, Verdicts, np.float64], object]
+type Report = Callable[[Candidate, Verdicts, float], object]
 
 
 def spotter_for(vocabulary: Vocabulary, thresholds: Floats, grammar: Grammar, report: Report) -> Spotter:
     """It accepts a sentence whose every word is speech, and passes the detector."""
 
-    def passes(candidate: Candidate) -> np.bool_:
+    def passes(candidate: Candidate) -> bool:
         verdicts, words = vocabulary.judge(candidate.matches), vector(*(found.word for found in candidate.words))
-        report(candidate, verdicts, margin := (verdicts.odds - look_up(thresholds, words)).min())
-        return np.greater_equal(margin, 0)  # type: ignore[no-any-return]
+        margin: float = (verdicts.odds - look_up(thresholds, words)).min()
+        report(candidate, verdicts, margin)
+        return margin >= 0
 
     def accepts(candidate: Candidate) -> bool | np.bool_:
         peaks = vector(*(match.speech[match.start : match.stop, 0].max() for match in candidate.matches))

@@ -1,6 +1,6 @@
 """Viterbi search by token passing. It takes a frame at a time, and its work grows with the number of states."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -46,8 +46,8 @@ class Search:
         self._slots = np.append(graph.slots, np.full(len(graph.initial), _NO_SLOT))
         # Only a pause may come inside a sentence, and none at its end.
         waits = np.append(np.full(len(graph.initial) - 1, -_PAUSE_COST * model.encoder.frame_seconds), -np.inf)
-        self._states = graph.columns, graph.predecessors, graph.weights
-        self._nodes = graph.sources, graph.bounds, graph.initial & endless, waits, self._slots, endless
+        states, nodes = (graph.columns, graph.predecessors, graph.weights), (graph.sources, graph.bounds)
+        self._tables: tuple[Any, ...] = *states, *nodes, graph.initial & endless, waits, self._slots, endless
 
     def start(self) -> Tokens:
         scores = np.append(np.full(len(self._graph.slots), -np.inf), np.where(self._graph.initial, 0.0, -np.inf))
@@ -56,7 +56,7 @@ class Search:
 
     def advance(self, tokens: Tokens, filled: Singles, time: int, arrivals: Ints, row: int = 0) -> None:
         """Move the tokens over frames that start at `time`, and write each frame's `arrivals` from that `row` on."""
-        _advance(*tokens, *self._states, *self._nodes, filled, time, arrivals, row)
+        _advance(*tokens, filled, time, arrivals, row, *self._tables)
 
     def drop(self, tokens: Tokens, slot: int, origin: int) -> None:
         """End the paths in a `slot` whose sentences began no later than `origin`."""
@@ -83,6 +83,10 @@ def _advance(
     origins: Ints,
     starts: Ints,
     latest: Ints,
+    filled: Singles,
+    time: int,
+    arrivals: Ints,
+    row: int,
     columns: Ints,
     predecessors: Ints,
     weights: Floats,
@@ -92,10 +96,6 @@ def _advance(
     waits: Floats,
     slots: Ints,
     endless: bool,
-    filled: Singles,
-    time: int,
-    arrivals: Ints,
-    row: int,
 ) -> None:
     states = len(columns)
     for t in range(len(filled)):

@@ -134,9 +134,9 @@ class Spotter:
         """Whether no path that overlaps the pending sentence can still do better, as a longer word's might."""
         pending, tokens = state.pending, state.tokens
         last_slot = state.arrivals[(pending.stop - 1) % len(state.arrivals), -1, 0]
-        may_go_on = look_up(self._may_continue, last_slot) & (state.time < pending.stop + self._may_go_on)
+        may_go_on: np.bool_ = look_up(self._may_continue, last_slot) & (state.time < pending.stop + self._may_go_on)
         has_rival = ((tokens.origins < pending.edge) & (tokens.scores > pending.score)).any()
-        return np.logical_or(~(may_go_on | has_rival), pending.origin <= state.time - self._longest)
+        return (pending.origin <= state.time - self._longest) | ~(may_go_on | has_rival)
 
     def _judge(self, state: State) -> State:
         pending, tokens = state.pending, state.tokens

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -51,19 +51,18 @@ class Clip:
 
 def loudness(powers: Singles, stride: int) -> Singles:
     """For each `stride` frames, a sum of amplitudes, which rumble does not dominate as it does a sum of powers."""
-    amplitudes: Singles = np.sqrt(powers).reshape(-1, stride * powers.shape[1]).sum(axis=1)
-    return amplitudes
+    return cast(Singles, np.sqrt(powers).reshape(-1, stride * powers.shape[1]).sum(axis=1))
 
 
 def relative_amplitudes(amplitudes: Singles, word: slice) -> Singles:
     """`loudness` over its root mean square in the `word`."""
     own = amplitudes[word]
-    return amplitudes / (np.sqrt(own @ own / own.shape[0]) + np.float32(1e-15))
+    return cast(Singles, amplitudes / (np.sqrt(own @ own / own.shape[0]) + np.float32(1e-15)))
 
 
 def levels_of(relative: Singles) -> Singles:
     """From `relative_amplitudes` to 0 for a frame as loud as the word, and -1 for one that is inaudible beside it."""
-    return np.log(relative + _FAINTEST) / -math.log(_FAINTEST)
+    return cast(Singles, np.log(relative + _FAINTEST) / -math.log(_FAINTEST))
 
 
 class EncodedClip(NamedTuple):

@@ -35,7 +35,7 @@ def overlapping_frames(samples: Array) -> Array:
 
 
 @primitive
-def power_spectra(frames: Singles) -> Singles:
+def power_spectra(frames: Array) -> Singles:
     """It may overwrite the `frames`."""
     spectra = scipy.fft.rfft(frames, overwrite_x=True)
     return np.asarray(spectra.real**2 + spectra.imag**2)

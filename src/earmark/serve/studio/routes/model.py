@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from fastapi import APIRouter, Response
 
+from earmark import export
 from earmark.serve.studio.routes.shared import Reply, Sensitivity, Studio
 from earmark.serve.studio.snippets import snippets
 from earmark.serve.studio.trash import Gone
@@ -60,8 +61,24 @@ def cancel_training(studio: Studio) -> Reply:
 def model(studio: Studio) -> Response:
     studio.follower.poke()
     studio.follower.model()
-    name = {"Content-Disposition": f'attachment; filename="{studio.workspace.model_path.name}"'}
-    return Response(studio.workspace.model_path.read_bytes(), headers=name, media_type="application/octet-stream")
+    return _attachment(studio.workspace.model_path.name, studio.workspace.model_path.read_bytes())
+
+
+@router.get("/onnx")
+def onnx_file(studio: Studio) -> Response:
+    studio.follower.poke()
+    return _attachment("words.onnx", export.onnx_bytes(studio.follower.model()))
+
+
+@router.get("/page")
+def web_page(studio: Studio) -> Response:
+    studio.follower.poke()
+    return _attachment("words-page.zip", export.page_zip(studio.follower.model()))
+
+
+def _attachment(name: str, content: bytes) -> Response:
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return Response(content, headers=headers, media_type="application/octet-stream")
 
 
 @router.get("/snippets")

@@ -13,12 +13,12 @@ export function snippet({ title, code }) {
     make("pre", { class: code.includes("\n") ? "program" : "" }, code));
 }
 
-async function download() {
-  const file = await (await request("GET", "model")).blob().catch(() => {
+async function download(path, name) {
+  const file = await (await request("GET", path)).blob().catch(() => {
     throw new Error("The download broke off. Try again.");
   });
   const href = URL.createObjectURL(file);
-  make("a", { href, download: "words.earmark" }).click();
+  make("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
@@ -28,6 +28,8 @@ async function draw() {
   byId("needs-extra").hidden = corpus.has_pretrained;
   if (!corpus.model || byId("use-step").hidden) return;
   const { words, recipe, bytes, is_current, set_aside } = corpus.model;
+  byId("not-exportable").hidden = recipe === "standard";
+  byId("download-onnx").disabled = byId("download-page").disabled = recipe !== "standard";
   write(byId("model-summary"), [
     `It has ${counted(words.length, "word")} and the ${recipe} recipe, takes ${Math.round(bytes / 1000).toLocaleString("en")} kB, and holds no recordings.`,
     !is_current && "It has not learned your latest changes yet.",
@@ -37,6 +39,8 @@ async function draw() {
   redraw(byId("snippets"), snippets, () => snippets.map(snippet));
 }
 
-byId("download").onclick = attempting(download);
+byId("download").onclick = attempting(() => download("model", "words.earmark"));
+byId("download-onnx").onclick = attempting(() => download("onnx", "words.onnx"));
+byId("download-page").onclick = attempting(() => (toast("Preparing the page…"), download("page", "words-page.zip")));
 byId("recipes").onchange = attempting(({ target }) => change("PATCH", "settings", { recipe: target.value }));
 onChange(draw);
