@@ -11,6 +11,8 @@ from earmark import cli, parallel
 from earmark.cli.demo import CORPUS
 from earmark.speech.features import whisper_weights
 
+from .browsers import browser, playwright, room  # noqa: F401 (fixtures)
+
 settings.register_profile(
     "quick", max_examples=20, deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck)
 )

@@ -18,7 +18,7 @@ from earmark.speech.corpus import read_corpus
 from earmark.speech.evaluation import Trial
 from earmark.studies.diagnosis import diagnose
 
-from .studio.browsers import PROGRAMS, launch_plain, require
+from .browsers import PROGRAMS, launch_plain, require
 
 SCREENS = [
     ("chromium", 390, "dark", "rgb(20, 20, 20)"),

@@ -1,10 +1,12 @@
 """The studio's API, through its real server."""
 
 import contextlib
+import io
 import json
 import os
 import queue
 import shutil
+import zipfile
 from urllib.parse import urlencode
 
 import httpx
@@ -17,12 +19,14 @@ import earmark
 from earmark.audio.sound import Sound
 from earmark.audio.wav import as_wav
 from earmark.cli.demo import CORPUS
+from earmark.export import onnx_bytes
 from earmark.serve.studio import server
 from earmark.serve.studio.guard import MOST_UPLOAD_BYTES
 from earmark.serve.studio.live import Trial
 from earmark.speech.corpus import read_corpus
 from earmark.speech.corpus.writing import add_file
 
+from ..browsers import require
 from ..speech.test_live import spoken
 from .conftest import running
 
@@ -227,3 +231,12 @@ def test_the_launch_page_is_private_and_where_a_sandboxed_browser_can_read_it(tm
     assert os.name == "nt" or not page.parent.stat().st_mode & 0o077
     remove()
     assert not list(tmp_path.iterdir())
+
+
+def test_the_exports_have_the_sensitivity_that_was_just_chosen(studio, standard):
+    require(shutil.which("npm"))
+    studio.call("PATCH", "settings", sensitivity=0.8)
+    graph, page = studio.http.get("onnx").content, zipfile.ZipFile(io.BytesIO(studio.http.get("page").content))
+    assert graph == page.read("words.onnx") == onnx_bytes(earmark.load(studio.folder / "words.earmark"))
+    assert graph != onnx_bytes(standard)
+    assert {"index.html", "earmark.js", "onnxruntime.wasm"} < set(page.namelist())

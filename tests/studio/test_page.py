@@ -14,40 +14,20 @@ import time
 import numpy as np
 import pytest
 import soundfile
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import earmark
 from earmark.cli.demo import CORPUS
 from earmark.serve.home.keeper import Keeper
 from earmark.speech.decoding.events import Event
 
+from ..browsers import launch
 from ..speech.test_live import spoken
 from ..speech.test_typed import pytestmark as needs_espeak
-from .browsers import PROGRAMS, launch, require, room_in
 from .conftest import running
 
 expect.set_options(timeout=60_000)
 HEBREW = "מוזיקה"
-
-
-@pytest.fixture(scope="module")
-def room(tmp_path_factory):
-    require(shutil.which("pulseaudio"))
-    with room_in(tmp_path_factory.mktemp("room")) as room:
-        yield room
-
-
-@pytest.fixture(scope="module")
-def playwright():
-    with sync_playwright() as playwright:
-        yield playwright
-
-
-@pytest.fixture(scope="module", params=PROGRAMS)
-def browser(request, playwright, room):
-    require(PROGRAMS[request.param])
-    with contextlib.closing(launch(playwright, request.param, room)) as browser:
-        yield browser
 
 
 @contextlib.contextmanager

@@ -8,6 +8,7 @@ from pathlib import Path
 from earmark import saving
 from earmark.errors import EarmarkError
 from earmark.export import runtime
+from earmark.parallel import one_blas_thread
 from earmark.speech.acoustic.prototypes import Prototypes
 from earmark.speech.recognizer import Recognizer
 
@@ -51,7 +52,8 @@ def onnx_bytes(model: Recognizer) -> bytes:
         from earmark.export.onnx_model import onnx_model
     except ImportError:
         raise EarmarkError("Exporting needs the 'export' extra (pip install onnx).") from None
-    return bytes(onnx_model(model).SerializeToString())
+    with one_blas_thread:
+        return bytes(onnx_model(model).SerializeToString())
 
 
 def save_onnx(model: Recognizer, path: str | PathLike[str]) -> None:

@@ -26,7 +26,7 @@ class StateLayout:
 
     def packed(self, state: Any) -> Any:
         values = list(leaves(state))
-        integers, scores, singles = ([values[number].ravel() for number in own] for own in self._groups)
+        integers, scores, singles = ([np.ravel(values[number]) for number in own] for own in self._groups)
         high, low = (whole := np.concatenate(integers)) // _DIGIT, whole % _DIGIT
         return np.concatenate([[1], high, low, np.maximum(np.concatenate(scores), _LOWEST), *singles])
 

@@ -59,8 +59,10 @@ export class Listener {
     return (this.#turn = this.#turn.then(() => this.#take(copy)));
   }
 
-  finish() {
-    return this.push(new Float32Array(this.rate));
+  async finish() {
+    const events = await this.push(new Float32Array(this.rate));
+    const last = this.#samples / this.rate - 1; // a word that was cut short may reach into that second of silence
+    return events.map((event) => ({ ...event, end: Math.min(event.end, last) }));
   }
 
   close() {

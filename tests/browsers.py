@@ -62,7 +62,7 @@ def room_in(folder):
 
 def require(*programs):
     if not all(programs) and not os.environ.get("CI"):
-        pytest.skip("needs chromium, firefox and pulseaudio on the PATH")
+        pytest.skip("needs chromium, firefox, pulseaudio and npm on the PATH")
 
 
 def launch_plain(playwright, name, **options):
@@ -81,3 +81,25 @@ def launch(playwright, name, room, may_listen=True):
             "permissions.default.microphone": 1 if may_listen else 2,
         }
     return launch_plain(playwright, name, **options)
+
+
+@pytest.fixture(scope="module")
+def room(tmp_path_factory):
+    require(shutil.which("pulseaudio"))
+    with room_in(tmp_path_factory.mktemp("room")) as room:
+        yield room
+
+
+@pytest.fixture(scope="module")
+def playwright():
+    from playwright.sync_api import sync_playwright  # which only these tests should wait for
+
+    with sync_playwright() as playwright:
+        yield playwright
+
+
+@pytest.fixture(scope="module", params=PROGRAMS)
+def browser(request, playwright, room):
+    require(PROGRAMS[request.param])
+    with contextlib.closing(launch(playwright, request.param, room)) as browser:
+        yield browser
