@@ -40,18 +40,23 @@ def in_earmark(model, samples):
     return [(event.word, event.start, event.end) for event in model.listener(RATE).events([samples])]
 
 
-def in_python(folder, samples):
+def steps(folder, pieces):
+    """The events in one stream, of which each piece is whole blocks."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(folder / "words.onnx", options)
     facts = {name: json.loads(value) for name, value in session.get_modelmeta().custom_metadata_map.items()}
-    state, block, events = np.zeros(facts["state"], np.float32), facts["block"], []
-    samples = np.pad(samples, (0, RATE))
-    for stop in range(block, len(samples), block):
-        state, word, start, end, _ = session.run(None, {"samples": samples[stop - block : stop], "state": state})
-        if word >= 0:
-            events.append((facts["words"][word], stop / RATE - float(start), stop / RATE - float(end)))
-    return events
+    state, block, now = np.zeros(facts["state"], np.float32), facts["block"], 0
+    for piece in pieces:
+        for samples in piece[: len(piece) // block * block].reshape(-1, block):
+            state, word, start, end, _ = session.run(None, {"samples": samples, "state": state})
+            now += block
+            if word >= 0:
+                yield facts["words"][word], now / RATE - float(start), now / RATE - float(end)
+
+
+def in_python(folder, samples):
+    return list(steps(folder, [np.pad(samples, (0, RATE))]))
 
 
 def in_node(folder, samples):

@@ -2,7 +2,8 @@
 
 Such code calls NumPy as usual, but its arrays may be `Traced`, and then it cannot see their values. So it has `branch`
 in place of `if`, never converts an array with `float`, `int` or `np.asarray`, and writes only to the arrays of its
-state. `earmark.export` says what each primitive is in a graph.
+state. A slice whose size depends on the sound must never be empty: in a browser, ONNX Runtime leaves the product of
+empty arrays unwritten. `earmark.export` says what each primitive is in a graph.
 """
 
 from collections.abc import Callable, Iterable

@@ -10,13 +10,13 @@ import pytest
 import soundfile
 
 import earmark
-from earmark.cli.demo import CORPUS
 from earmark.export import onnx_bytes
 from earmark.export.state import StateLayout
 from earmark.export.step import Step
 
 from ..speech.test_live import SAID, spoken
 from ..test_stored_models import STORED
+from .streams import medley
 
 onnxruntime = pytest.importorskip("onnxruntime")
 
@@ -51,17 +51,6 @@ def assert_same(found, model, samples, tolerance=0.002):
 
 
 @pytest.fixture(scope="module")
-def medley():
-    """Words far apart, in a quick row, cut short and backwards, by several voices."""
-    rng, words = np.random.default_rng(0), [path.name for path in sorted((CORPUS / "train").iterdir())]
-    parts = [
-        spoken(rng.permutation(words), pause, voice)[0] for pause, voice in [(0.8, "f1_0"), (0, "m2_1"), (0.08, "f4_0")]
-    ]
-    halves = [spoken([word], 0)[0][:11_500] for word in words]
-    return np.concatenate([*parts, *halves, parts[1][::-1], spoken(SAID, 0.2)[0]])
-
-
-@pytest.fixture(scope="module")
 def graph(standard):
     return onnx_bytes(standard)
 
@@ -80,13 +69,13 @@ def test_the_file_keeps_the_contract(graph, standard):
     }
 
 
-def test_it_hears_what_the_listener_does(graph, standard, medley):
-    assert_same(found := Host(graph).events(medley), standard, medley)
+def test_it_hears_what_the_listener_does(graph, standard):
+    assert_same(found := Host(graph).events(medley()), standard, medley())
     assert len(found) > 20
 
 
 @pytest.mark.parametrize("change", ["sensitivities", "everything", "impostors", "one word", "names"])
-def test_it_follows_what_the_model_has_been_told(standard, medley, change, tmp_path):
+def test_it_follows_what_the_model_has_been_told(standard, change, tmp_path):
     model = standard
     if change == "sensitivities":
         model = model.with_sensitivity(0.97).with_sensitivity(0, "stop").with_sensitivity(0.001, "music")
@@ -101,13 +90,13 @@ def test_it_follows_what_the_model_has_been_told(standard, medley, change, tmp_p
             model = model.remove(word)
     else:
         model = model.rename("stop", 'a "b", <c> \\ ☃')
-    assert_same(found := Host(model).events(medley), model, medley)
+    assert_same(found := Host(model).events(medley()), model, medley())
     assert found
 
 
-def test_a_model_of_telephone_speech_hears_no_more_than_it_learned_from(standard, medley):
+def test_a_model_of_telephone_speech_hears_no_more_than_it_learned_from(standard):
     model = replace(standard, trained_on=replace(standard.trained_on, rate=8000))
-    whistling = medley + 0.3 * np.sin(np.arange(len(medley)) * 2 * np.pi * 6000 / 16_000).astype(np.float32)
+    whistling = medley() + 0.3 * np.sin(np.arange(len(medley())) * 2 * np.pi * 6000 / 16_000).astype(np.float32)
     assert_same(found := Host(model).events(whistling), model, whistling, 0.005)
     assert len(found) > 15
 

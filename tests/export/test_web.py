@@ -17,7 +17,8 @@ import earmark
 from earmark.export import runtime, save_page
 
 from ..browsers import require
-from ..speech.test_live import SAID, spoken
+from ..speech.test_live import spoken
+from .streams import medley
 
 MARKUP = '<img src=x onerror="alert(1)"> & מוזיקה'
 expect.set_options(timeout=60_000)
@@ -58,7 +59,7 @@ def test_the_page_hears_the_microphone_and_asks_no_other_site(browser, room, sit
 
 
 def test_the_module_takes_any_chunks_without_being_awaited(site, standard, tmp_path):
-    samples = spoken(SAID, 0.3)[0][:-12_000]  # so that the last word is still open
+    samples = np.concatenate([medley(), spoken(["stop"], 0)[0][:-8000]])  # the last word is still open
     samples.tofile(tmp_path / "samples.raw")
     program = f"""
         import {{ readFileSync }} from "node:fs";
@@ -75,7 +76,7 @@ def test_the_module_takes_any_chunks_without_being_awaited(site, standard, tmp_p
     """
     lines = subprocess.check_output(["node", "--input-type=module", "-e", program], cwd=tmp_path).splitlines()
     found, expected = json.loads(lines[0]), list(standard.rename("music", MARKUP).listener(16_000).events([samples]))
-    assert len(found) == len(SAID)
+    assert len(found) > 20
     for one, other in zip(found, expected, strict=True):
         assert one == pytest.approx({name: getattr(other, name) for name in one}, abs=0.002)
     assert b"not a file that earmark exported" in lines[1]

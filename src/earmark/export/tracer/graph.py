@@ -35,6 +35,7 @@ class Graph:
         self.types, self._numbers = dict[str, Type](), itertools.count()
         self.writable = list[Any]()  # the tensors that may be written to at present
         self._nodes = list[onnx.NodeProto]()  # of the innermost body
+        self._preamble = list[onnx.NodeProto]()  # those that unpack constants
         self._constants, self._names_of_constants = dict[str, onnx.TensorProto](), dict[object, str]()
 
     def declare(self, own: Type, name: str | None = None) -> str:
@@ -55,23 +56,25 @@ class Graph:
         return names
 
     def constant(self, values: Array) -> str:
-        """It is stored once, and compactly if it is large. A runtime unpacks it when it loads the graph."""
-        if values.size >= _LARGE and not values.any():
-            zero = numpy_helper.from_array(np.zeros(1, values.dtype))
-            return self.add("ConstantOfShape", [self.constant(np.array(values.shape))], value=zero)[0]
-        if values.size >= _LARGE and values.dtype == np.float32:
-            if not values.flags.c_contiguous and values.ndim > 1 and values.mT.flags.c_contiguous:
-                order = [*range(values.ndim - 2), values.ndim - 1, values.ndim - 2]
-                return self.add("Transpose", [self.constant(values.mT)], perm=order)[0]
-            step = abs(values).max() / np.iinfo(np.int16).max
-            codes = self.add(
-                "Cast", [self.constant(np.rint(values / step).astype(np.int16))], to=onnx.TensorProto.FLOAT
-            )
-            return self.add("Mul", [*codes, self.constant(np.array(step))])[0]
+        """It is stored once, however often it is used."""
         if (key := (values.dtype, values.shape, values.tobytes())) not in self._names_of_constants:
-            self._names_of_constants[key] = name = self.declare(Type(values.dtype, values.shape))
-            self._constants[name] = numpy_helper.from_array(values, name)
+            with self.body(self._preamble):
+                self._names_of_constants[key] = self._compact(values) if values.size >= _LARGE else self._stored(values)
         return self._names_of_constants[key]
+
+    def _stored(self, values: Array) -> str:
+        name = self.declare(Type(values.dtype, values.shape))
+        self._constants[name] = numpy_helper.from_array(values, name)
+        return name
+
+    def _compact(self, values: Array) -> str:
+        """Zeros take no room, and floats take 16 bits. A runtime unpacks them when it loads the graph."""
+        if values.dtype != np.float32:
+            return self._stored(values)
+        if not (step := abs(values).max() / np.iinfo(np.int16).max):
+            return self.add("ConstantOfShape", [self.constant(np.array(values.shape))])[0]
+        codes = self.add("Cast", [self._stored(np.rint(values / step).astype(np.int16))], to=onnx.TensorProto.FLOAT)
+        return self.add("Mul", [*codes, self.constant(np.array(step))])[0]
 
     @contextmanager
     def body(self, nodes: list[onnx.NodeProto]) -> Iterator[None]:
@@ -91,7 +94,7 @@ class Graph:
     def model(self, name: str, inputs: Sequence[str], outputs: Mapping[str, str]) -> onnx.ModelProto:
         for public, own in outputs.items():
             self._nodes.append(helper.make_node("Identity", [own], [self.declare(self.types[own], public)]))
-        graph = self._proto(name, self._nodes, inputs, list(outputs))
+        graph = self._proto(name, self._preamble + self._nodes, inputs, list(outputs))
         used = {name for node in graph.node for name in _read_by(node)}
         graph.initializer.extend(own for name, own in self._constants.items() if name in used)
         return helper.make_model(graph, opset_imports=[helper.make_opsetid("", OPSET)], ir_version=_IR_VERSION)

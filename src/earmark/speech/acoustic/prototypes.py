@@ -71,10 +71,10 @@ class Prototypes(FrameModel):
 
     @cached_property
     def _prototypes(self) -> Singles:
-        """(variants, the states of all words, width). A word with fewer variants than another repeats its own."""
+        """(variants, width, the states of all words). A word with fewer variants than another repeats its own."""
         variants = np.arange(max(len(word.sums) for word in self.words))
         sums = (word.sums + _VARIANT_PRIOR / word.takes * word.sums.sum(axis=0) for word in self.words)
-        return np.concatenate([prototypes_of(self._whitened(own))[variants % len(own)] for own in sums], axis=1)
+        return np.concatenate([prototypes_of(self._whitened(own))[variants % len(own)] for own in sums], 1).mT.copy()
 
     @cached_property
     def _lengths(self) -> Singles:
@@ -82,14 +82,14 @@ class Prototypes(FrameModel):
 
     @cached_property
     def _impostors(self) -> Singles | None:
-        """As one variant of `_prototypes`, with zeros for a word that has none."""
+        """(the states of all words, width), with zeros for a word that has none."""
         if not any(word.impostors.any() for word in self.words):
             return None
         return np.concatenate([prototypes_of(self._whitened(word.impostors)) for word in self.words])
 
     def frame_scores(self, frames: Singles) -> Singles:
         vectors = self._whitened(vectors_of(frames))
-        return vector_scores(vectors, (vectors @ self._prototypes.mT).max(axis=0))
+        return vector_scores(vectors, (vectors @ self._prototypes).max(axis=0))
 
     def _no_word(self, filled: Singles) -> Singles:
         return filled[:, PAUSE]
@@ -98,7 +98,7 @@ class Prototypes(FrameModel):
         span, gain, firsts = word_span(states), totals[word].item(), self.lexicon.firsts - self.lexicon.firsts[0]
         vectors, path = self._whitened(vectors_of(frames[span])), states[span]
         own = arange(look_up(firsts, word), look_up(firsts, word + 1))
-        prototypes, lead = look_up(self._prototypes, own, 1), np.minimum(lead_of(totals, word, 0), gain)
+        prototypes, lead = look_up(self._prototypes, own, 2).swapaxes(1, 2), np.minimum(lead_of(totals, word, 0), gain)
         if (impostors := self._impostors) is not None:  # a rival on the word's own path
             rival = look_up(impostors, own)
             advantage = CONCENTRATION * np.vecdot(vectors, (prototypes - rival)[:, path]).max(axis=0).sum()

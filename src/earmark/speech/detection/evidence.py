@@ -109,12 +109,13 @@ def _context(match: Match, amplitudes: Singles) -> Singles:
 
 def _surroundings(match: Match, amplitudes: Singles, seconds: float) -> tuple[float, float, float, float, float]:
     """The `amplitudes` may reach past the end of the match's `speech`, as the encoder lags."""
-    start, stop, speech, ahead = match.start, match.stop, match.speech[:, 0], round(_JUST_AFTER / seconds)
+    speech, ahead, rates = match.speech[:, 0], round(_JUST_AFTER / seconds), seconds / _TIME_CONSTANTS
+    since_start, since_stop = (arange(0, amplitudes.shape[0]) - edge for edge in (match.start, match.stop))
+    is_before, is_after, known = since_start < 0, since_stop >= 0, slice(speech.shape[0])
     # 1 for a sound as loud as the word, falling to 0 at the end of each range.
     nearness = _within_0_and_1(1 + 20 / _RANGES_DB * np.log10(amplitudes + 1e-9))
-    times, rates = arange(0, speech.shape[0]), seconds / _TIME_CONSTANTS
-    fading = np.exp(rates * (times[:start] + 1 - start)) * -np.expm1(-rates)
-    before, earlier, lead_in = (nearness[:3, :start] * fading) @ speech[:start]
-    after = match.speech[stop - 1, 1] * nearness[0, stop : stop + ahead].sum() / ahead
-    pauses = (1 - speech) * (((times < start) | (times >= stop)) & (match.loudness[times] > 0))
-    return before, earlier, lead_in, after, pauses @ nearness[3][times] / (pauses.sum() + _JUST_BEFORE / seconds)
+    fading = np.exp(rates * np.minimum(since_start + 1, 0)) * -np.expm1(-rates) * is_before
+    before, earlier, lead_in = (nearness[:3] * fading)[:, known] @ speech
+    after = match.speech[match.stop - 1, 1] * (nearness[0] @ (is_after & (since_stop < ahead))) / ahead
+    pauses = (1 - speech) * ((is_before | is_after) & (match.loudness > 0))[known]
+    return before, earlier, lead_in, after, pauses @ nearness[3, known] / (pauses.sum() + _JUST_BEFORE / seconds)

@@ -19,6 +19,7 @@ def change_settings(
     studio: Studio, recipe: str | None = None, sensitivity: Sensitivity = None, wake: str | None = None
 ) -> Reply:
     """An empty `wake` is for no wake word."""
+    studio.catch_up()
     workspace = studio.workspace
     if wake and word_key(wake) not in map(word_key, workspace.listing().words):
         raise Gone(f"There is no word '{wake}'.")
@@ -45,7 +46,6 @@ def news(studio: Studio) -> Reply:
 
 @router.post("/training")
 def start_training(studio: Studio, recipe: str = DEFAULT_RECIPE) -> Reply:
-    studio.follower.look()  # a model from elsewhere would bring its own recipe
     change_settings(studio, recipe)
     studio.follower.train()
     return Reply(studio.follower.status)

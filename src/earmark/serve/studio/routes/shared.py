@@ -28,6 +28,11 @@ class State:
         self.workspace, self.attempts, self.heard = Workspace(folder), Attempts(), Heard(heard)
         self.follower = Follower(self.workspace)
 
+    def catch_up(self) -> None:
+        """Before a setting changes. A model from elsewhere brings its own, and would undo the change."""
+        if self.follower.is_behind_the_file:
+            self.follower.look()
+
     def changed(self, take: Take) -> Json:
         """Have the model learn from a take that is new in its place, and describe it."""
         id = take_id(take)

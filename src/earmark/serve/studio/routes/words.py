@@ -72,6 +72,7 @@ def change_word(
     sensitivity: Sensitivity | Literal[""] | None = None,
 ) -> Reply:
     """An empty `language` or `sensitivity` takes the word's own away."""
+    studio.catch_up()
     if word_key(word) not in map(word_key, studio.workspace.listing().words):
         raise Gone(f"There is no word '{word}'.")
     if language is not None:
