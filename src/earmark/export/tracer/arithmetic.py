@@ -10,7 +10,7 @@ from earmark.export.tracer.tensor import Tensor, alike, first_tensor, lowers
 
 # By the least type that each computes in.
 _OPERATORS: dict[DTypeLike, dict[object, str]] = {
-    np.bool_: {np.bitwise_and: "And", np.bitwise_or: "Or", np.invert: "Not", np.equal: "Equal"},
+    np.bool_: {np.bitwise_and: "And", np.bitwise_or: "Or", np.invert: "Not", np.logical_not: "Not", np.equal: "Equal"},
     np.int64: {
         np.add: "Add",
         np.subtract: "Sub",

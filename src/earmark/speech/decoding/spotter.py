@@ -118,17 +118,26 @@ class Spotter:
         return min(earliest, state.pending.origin) if state.pending.score > -np.inf else earliest
 
     def _decide(self, state: State) -> State:
-        scores, origins, pending = state.tokens.scores, state.tokens.origins, state.pending
+        scores, origins = state.tokens.scores, state.tokens.origins
         scores[origins < state.time - self._longest] = -np.inf
-        ending, origin = scores[-1], origins[-1]
+        ending = scores[-1].item()
         is_peak = (ending > self._least) & (ending > state.ending)
+        is_busy = is_peak | (state.pending.score > -np.inf)
+        return branch(is_busy, lambda: self._follow(state, is_peak), lambda: state)._replace(ending=ending)
+
+    def _follow(self, state: State, is_peak: bool) -> State:
+        """Judge the pending sentence if it is due, and let one that peaks now take its place."""
+        pending, ending, origin = state.pending, state.tokens.scores[-1].item(), state.tokens.origins[-1].item()
         is_better = is_peak & (origin < pending.edge) & (ending > pending.score)
-        is_passed = is_peak & (origin >= pending.edge)
-        is_due = both(~is_better & (pending.score > -np.inf), lambda: is_passed | self._is_due(state))
+        is_passed, is_waiting = (
+            is_peak & (origin >= pending.edge),
+            np.logical_not(is_better) & (pending.score > -np.inf),
+        )
+        is_due = both(is_waiting, lambda: is_passed | self._is_due(state))
         later = branch(is_due, lambda: self._judge(state), lambda: state)
         is_new = is_peak & (origin >= later.settled) & (later.pending.score == -np.inf)
-        peak = Pending(ending, origin.item(), np.maximum(state.time - self._shared, origin + 1).item(), state.time)
-        return later._replace(pending=choose(is_better | is_new, peak, later.pending), ending=ending)
+        peak = Pending(ending, origin, np.maximum(state.time - self._shared, origin + 1).item(), state.time)
+        return later._replace(pending=choose(is_better | is_new, peak, later.pending))
 
     def _is_due(self, state: State) -> np.bool_:
         """Whether no path that overlaps the pending sentence can still do better, as a longer word's might."""
