@@ -51,7 +51,7 @@ def python_host(folder, stream):
 
 def day(folder, samples):
     """The stream again and again. Each round should have the events of the second, at the same places."""
-    samples = samples[: len(samples) // (2 * RATE) * 2 * RATE]  # a whole number of blocks
+    samples = samples[: len(samples) // (4 * RATE) * 4 * RATE]  # a whole number of blocks
     rounds, length = -(-86_400 * RATE // len(samples)), len(samples) / RATE
     events = steps(folder, (samples for _ in range(rounds + 1)))
     words, times = zip(*((word, (start, end)) for word, start, end in events if start > length), strict=True)

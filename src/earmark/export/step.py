@@ -18,7 +18,7 @@ from earmark.speech.recognizer import Recognizer
 from earmark.traceable import branch, choose, vector
 
 NO_WORD = -1
-_FRAMES = 2  # in a step. Reading the weights takes most of the time, and they are read once for all its frames
+_FRAMES = 4  # in a step. Reading the weights takes most of the time, and they are read once for all its frames
 _NOTHING = np.array([[NO_WORD, 0, 0]])
 _LOUDEST = 1e6  # of a sample; beyond it, or not a number, it is a fault that must not get into the state
 

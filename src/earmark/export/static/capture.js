@@ -1,6 +1,6 @@
 // Runs on the audio thread, and passes the microphone's samples on in blocks.
 
-const BLOCK = 640; // five of the browser's quanta
+const BLOCK = 1280; // ten of the browser's quanta
 
 registerProcessor("earmark-capture", class extends AudioWorkletProcessor {
   block = new Float32Array(BLOCK);

@@ -94,7 +94,8 @@ export class Listener {
 export async function listen(listener, onWord) {
   const stream = await navigator.mediaDevices.getUserMedia({ audio: UNTREATED });
   const [track] = stream.getAudioTracks();
-  const context = new AudioContext({ sampleRate: listener.rate }); // so the browser resamples
+  // The browser resamples. Nothing is played, and large buffers wake it less often.
+  const context = new AudioContext({ sampleRate: listener.rate, latencyHint: "playback", sinkId: { type: "none" } });
   const { promise, resolve, reject } = Promise.withResolvers();
   const ended = promise.finally(() => {
     track.stop();
