@@ -126,6 +126,7 @@ def page_zip(model: Recognizer) -> bytes:
     with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name, content in ({_MODEL: onnx_bytes(model)} | _static_files() | runtime.fetch()).items():
             archive.writestr(name, content)
+            archive.getinfo(name).external_attr = 0o100644 << 16  # or a web server could not read it
     return packed.getvalue()
 
 
