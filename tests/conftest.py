@@ -1,4 +1,5 @@
 import logging
+import os
 import shutil
 import signal
 import sys
@@ -67,6 +68,8 @@ def whisper():
     try:
         return whisper_weights.load_whisper(whisper_weights.DEFAULT)[0]
     except earmark.EarmarkError as error:
+        if os.environ.get("CI") or "could not be downloaded" not in str(error):
+            raise
         pytest.skip(str(error))
 
 

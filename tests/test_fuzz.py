@@ -18,6 +18,7 @@ from hypothesis import strategies as st
 import earmark
 from earmark import hmm, studies
 from earmark.cli.info import info
+from earmark.hmm import families
 from earmark.speech.corpus import read_corpus
 from earmark.studies.symbol_text import read_sequences
 
@@ -87,42 +88,52 @@ def spoiled_archive(source, target, data):
     return target
 
 
-@pytest.mark.parametrize("name", ["discrete-2", "standard-1", "standard-2", "pretrained-2"])
-@settings(max_examples=3 * settings().max_examples)  # each that opens is run on sound as well
+def opened(load, path):
+    """None if it is refused, which must be with a message that names the file."""
+    try:
+        return load(path)
+    except earmark.EarmarkError as error:
+        assert str(error).startswith(f"{path}: ")
+        return None
+
+
+@pytest.mark.parametrize("name", ["discrete-2", "standard-1", "standard-2", "standard-3", "pretrained-2"])
+@settings(max_examples=2 * settings().max_examples)  # each that opens is run on sound as well
 @given(st.data())
-def test_a_model_file(folder, request, name, data):
+def test_a_model_file_that_opens_works(folder, request, name, data):
     if name.startswith("pretrained"):
         request.getfixturevalue("whisper")
-    path = spoiled_archive(STORED / f"{name}.earmark", folder / "model", data)
-    with contextlib.suppress(earmark.EarmarkError), contextlib.redirect_stdout(io.StringIO()):
-        model, (samples, rate) = earmark.load(path), soundfile.read(STORED / "stop.wav")
+    if not (model := opened(earmark.load, path := spoiled_archive(STORED / f"{name}.earmark", folder / "model", data))):
+        return
+    with contextlib.redirect_stdout(io.StringIO()):
         info(path, json=True)
         info(path)
-        answers = [
-            model.recognize(samples, rate),
-            model.transcribe(samples, rate),
-            *model.listener(rate).events([samples]),
-        ]
-        assert json.dumps(list(map(vars, answers)), allow_nan=False)
+    try:
+        model.acoustic.encoder.prepare()
+    except earmark.EarmarkError as error:  # the weights are not in the file, which may now name others
+        assert name.startswith("pretrained"), error
+        return
+    samples, rate = soundfile.read(STORED / "stop.wav")
+    answers = [model.recognize(samples, rate), model.transcribe(samples, rate), *model.listener(rate).events([samples])]
+    assert json.dumps(list(map(vars, answers)), allow_nan=False)
 
 
+@pytest.mark.parametrize(
+    ("name", "X", "options"),
+    [
+        ("gaussian-1", [0.0, 1.0], {}),
+        ("columns-3", {"step": [0, 2.5], "gait": ["walk", "run"], "x": [0, 1], "y": [0, 0]}, {"covariates": [0, 1]}),
+    ],
+)
 @thorough
-@given(st.data())
-def test_a_saved_hmm(folder, data):
-    with contextlib.suppress(earmark.EarmarkError):
-        model = hmm.load(spoiled_archive(STORED / "gaussian-1.hmm", folder / "model", data))
-        with contextlib.suppress(ValueError), np.errstate(all="ignore"):  # it may have another number of features now
-            assert not np.isnan(model.score([0.0, 1.0]))
-
-
-@thorough
-@given(st.data())
-def test_a_saved_hmm_with_families(folder, data):
-    with contextlib.suppress(earmark.EarmarkError):
-        model = hmm.load(spoiled_archive(STORED / "columns-3.hmm", folder / "model", data))
-        with contextlib.suppress(ValueError), np.errstate(all="ignore"):  # it may want other columns now
-            table = {"step": [0, 2.5], "gait": ["walk", "run"], "x": [0, 1], "y": [0, 0]}
-            assert not np.isnan(model.score(table, covariates=[0, 1]))
+@given(data=st.data())
+def test_a_saved_hmm_that_opens_scores(folder, name, X, options, data):
+    if model := opened(hmm.load, spoiled_archive(STORED / f"{name}.hmm", folder / "model", data)):
+        try:
+            with np.errstate(all="ignore"):
+                assert not np.isnan(model.score(X, **options))
+        except ValueError as error:  # it may want other columns or symbols now, and must then blame the data
+            assert str(error).startswith(("X", "covariates"))
 
 
 def read_takes(path):
@@ -158,3 +169,9 @@ def test_a_text_file(folder, name, text, read, data):
         assert str(error).startswith(("/", path.anchor))  # it names a file
     finally:
         path.unlink()
+
+
+@pytest.mark.parametrize("family", [{"categories": 10**9}, {"lags": 10**9}])
+def test_a_huge_size_is_refused_before_it_takes_memory(family):
+    with pytest.raises(ValueError, match=r"(categories|lags) .* 10,000"):
+        hmm.HMM(2, (families.Normal if "lags" in family else families.Categorical)(**family)).fit([[0], [1], [0]])

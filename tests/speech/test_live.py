@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 import tracemalloc
+from functools import reduce
 
 import numpy as np
 import pytest
@@ -24,6 +25,7 @@ from earmark.speech.decoding.grammar import Grammar
 from earmark.speech.training.transcripts import cut_into_words
 
 SAID = ["music", "你好", "stop", "stop", "lights on"]
+UNTAUGHT = ["gracias", "Fenster", "lights on"]
 
 
 def spoken(words, pause, voice="m1_0", rng=None):
@@ -80,8 +82,12 @@ def test_an_event_comes_soon_after_its_word(standard):
 
 
 def test_other_speech_and_noise_give_no_event(standard):
-    samples = spoken(SAID * 3, 0)[0]
-    assert not list(standard.listener(16_000).events([samples[::-1], np.random.default_rng(0).normal(0, 0.1, 80_000)]))
+    fewer, noise = (
+        reduce(earmark.Recognizer.remove, UNTAUGHT, standard),
+        np.random.default_rng(0).normal(0, 0.1, 80_000),
+    )
+    blocks = [spoken(UNTAUGHT * 3, 0)[0], spoken(UNTAUGHT, 0.8, "f2_1")[0], noise, spoken(["stop"], 0)[0]]
+    assert [event.word for event in fewer.listener(16_000).events(blocks)] == ["stop"]
 
 
 def test_a_word_at_the_very_end_is_found_in_inverted_stereo(standard):
@@ -211,10 +217,11 @@ def test_a_long_recording_is_transcribed_in_pieces(standard, monkeypatch):
 
 
 def test_a_word_in_the_middle_of_talk_gives_no_event(standard):
-    (talk, spans), (stop, [span]) = spoken(SAID, 0), spoken(["stop"], 0)
+    (talk, spans), (stop, [span]) = spoken(UNTAUGHT * 2, 0), spoken(["stop"], 0)
+    fewer = reduce(earmark.Recognizer.remove, UNTAUGHT, standard)
     talk, stop = (
-        talk[int(16_000 * spans[0, 0]) : int(16_000 * spans[-1, 1])][::-1],
+        talk[int(16_000 * spans[0, 0]) : int(16_000 * spans[-1, 1])],
         stop[slice(*(16_000 * span).astype(int))],
     )
-    heard = [standard.listener(16_000).events([talk, gap, stop, gap, talk]) for gap in (np.zeros(0), np.zeros(12_000))]
+    heard = [fewer.listener(16_000).events([talk, gap, stop, gap, talk]) for gap in (np.zeros(0), np.zeros(12_000))]
     assert [[event.word for event in events] for events in heard] == [[], ["stop"]]

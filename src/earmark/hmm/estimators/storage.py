@@ -62,6 +62,8 @@ def save(estimator: Fitting, path: str | PathLike[str]) -> None:
     name, settings = type(estimator).__name__, estimator.get_params()
     count = estimator.n_parameters()
     values = {name: estimator._value(name) for name in estimator._parameter_names() if name in vars(estimator)}
+    if "transmat_slopes_" not in values:  # they were deleted, and then the means have no use
+        values.pop("covariate_means_", None)
     is_code = [
         callable(each) or (isinstance(each, Emission) and not isinstance(each, Columns))
         for each in (*settings.values(), *values.values())
@@ -86,6 +88,8 @@ def save(estimator: Fitting, path: str | PathLike[str]) -> None:
 def restore(estimator: Fitting, header: dict[str, Any], arrays: dict[str, Any]) -> None:
     """Give a new `estimator` all that was saved of one, and check it."""
     stored = arrays | {name.strip("_"): revived(value) for name, value in header.get("families", {}).items()}
+    if "covariate_means" in stored and "transmat_slopes" not in stored:
+        raise ValueError("its slopes on the covariates are missing")
     vars(estimator).update(
         {
             name: stored[key]
@@ -94,7 +98,7 @@ def restore(estimator: Fitting, header: dict[str, Any], arrays: dict[str, Any]) 
         }
     )
     notes = {attribute: header[key] for key, attribute in _NOTES.items() if header.get(key) is not None}
-    lists = {name: np.fromiter(value, object) for name, value in notes.items() if isinstance(value, list)}
+    lists = {name: np.fromiter(value, object) for name, value in notes.items() if name != _NOTES["usual_trials"]}
     vars(estimator).update(notes | lists, _learned_format_=lists)
     monitor = estimator.monitor_
     monitor.history, monitor.objective, monitor.frames = header["history"], header["objective"], header.get("frames", 0)

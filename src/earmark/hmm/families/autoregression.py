@@ -8,6 +8,8 @@ from earmark.arrays import Floats, Ints, for_kernels
 from earmark.hmm.families.regression import Regressed
 from earmark.hmm.kernels import sampling
 
+_MOST_LAGS = 10_000
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Autoregressed(Regressed):
@@ -17,8 +19,8 @@ class Autoregressed(Regressed):
 
     @property
     def n_lags(self) -> int:
-        if not isinstance(self.lags, int | np.integer) or self.lags < 0:
-            raise ValueError(f"lags must be a whole number from 0 up, not {self.lags!r}.")
+        if not isinstance(self.lags, int | np.integer) or not 0 <= self.lags <= _MOST_LAGS:
+            raise ValueError(f"lags must be a whole number from 0 to {_MOST_LAGS:,}, not {self.lags!r}.")
         return int(self.lags)
 
     def simulate(self, paths: Ints, design: Floats, rng: np.random.Generator) -> Floats:

@@ -15,6 +15,7 @@ from earmark.hmm.parameter import Labels
 from earmark.hmm.probabilities import softened
 from earmark.kmeans import sums_by_label
 
+_MOST_COUNTED = 10_000_000
 _BLUR = 0.4  # of a first guess: the weight of the overall frequencies, against 1 for a state's own
 
 
@@ -40,7 +41,9 @@ class Categorical(Family):
         """The categories, whose places in this list are what frames hold."""
         if self.categories is None:
             return list(range(np.shape(self.probabilities)[-1])) if np.ndim(self.probabilities) else None
-        listed = list[Hashable](range(n) if isinstance(n := self.categories, int | np.integer) else n)
+        if isinstance(given := self.categories, int | np.integer) and given > _MOST_COUNTED:
+            raise ValueError(f"categories is {given}, and may be at most {_MOST_COUNTED:,}.")
+        listed = list[Hashable](range(given) if isinstance(given, int | np.integer) else given)
         if not listed or len(set(listed)) < len(listed):
             raise ValueError(f"categories must name each category once, but is {self.categories!r}.")
         return listed
