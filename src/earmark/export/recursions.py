@@ -1,6 +1,7 @@
 """The HMM engine's forward and Viterbi algorithms in a graph, on the chains of a `Lexicon`."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +27,7 @@ class _Chains(NamedTuple):
     moves: Array
 
     @staticmethod
+    @lru_cache(maxsize=1)  # each word that the graph judges asks again
     def of(lexicon: Lexicon) -> _Chains:
         chains, longest = [], lexicon.states.max()
         for word, size in enumerate(lexicon.states.tolist()):

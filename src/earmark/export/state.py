@@ -20,8 +20,10 @@ class StateLayout:
             [number for number, leaf in enumerate(self._leaves) if leaf.dtype == dtype and leaf.size]
             for dtype in (_INTEGERS, _SCORES, _SINGLES)
         ]
-        integers, scores, singles = ([self._leaves[number].size for number in own] for own in self._groups)
-        self._sizes = [1, sum(integers), sum(integers), sum(scores), *singles]
+        self._integer_sizes, self._score_sizes, singles = (
+            [self._leaves[number].size for number in own] for own in self._groups
+        )
+        self._sizes = [1, sum(self._integer_sizes), sum(self._integer_sizes), sum(self._score_sizes), *singles]
         self.size = sum(self._sizes)
 
     def packed(self, state: Any) -> Any:
@@ -33,13 +35,10 @@ class StateLayout:
     def unpacked(self, vector: Tensor) -> Any:
         first = self.packed(rebuilt(self._first, map(vector.lift, self._leaves)))
         _, high, low, scores, *singles = _split(np.where(vector[0] > 0, vector, first), self._sizes)
-        joined = high.astype(int) * _DIGIT + low.astype(int), np.where(scores > _LOWEST, scores, -np.inf)
-        parts = [
-            _split(own, [self._leaves[number].size for number in group])
-            for own, group in zip(joined, self._groups, strict=False)
-        ]
+        integers, logs = high.astype(int) * _DIGIT + low.astype(int), np.where(scores > _LOWEST, scores, -np.inf)
+        parts = _split(integers, self._integer_sizes), _split(logs, self._score_sizes), singles
         values = list[Any](self._leaves)
-        for group, own in zip(self._groups, [*parts, singles], strict=True):
+        for group, own in zip(self._groups, parts, strict=True):
             for number, part in zip(group, own, strict=True):
                 values[number] = part.reshape(*self._leaves[number].shape)
         return rebuilt(self._first, iter(values))
